@@ -1,0 +1,1 @@
+"""Compiled arithmetic. Callers validate input and own the arrays."""

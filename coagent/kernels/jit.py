@@ -1,0 +1,72 @@
+"""The one decorator for compiled code, and the array types that kernels take."""
+
+import hashlib
+import inspect
+import os
+import tempfile
+import warnings
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+from platformdirs import user_cache_path
+
+F32 = NDArray[np.float32]
+F64 = NDArray[np.float64]
+I64 = NDArray[np.int64]
+Bools = NDArray[np.bool_]
+Records = NDArray[Any]
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+@cache
+def cache_folder(home: Path) -> Path | None:
+    """Where kernels from the folder `home` are cached, or None with nowhere writable.
+
+    Numba notices edits to a kernel's own file only, so the folder is named for every source that it might call.
+    """
+    digest = hashlib.sha256(os.environ.get("NUMBA_BOUNDSCHECK", "").encode())
+    for source in sorted({*Path(__file__).parent.rglob("*.py"), *home.glob("*.py")}):
+        digest.update(source.read_bytes())
+    folder = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("coagent")) / digest.hexdigest()[:16]
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        warnings.warn(f"Compiling on every start. Set NUMBA_CACHE_DIR to a writable folder: {error}", stacklevel=2)
+        return None
+    return folder
+
+
+def kernel(*, vectorise: bool = False, inner: bool = False, **options: Any) -> Callable[[Function], Function]:
+    """Compile on first call, without the GIL, and cache the result.
+
+    `vectorise` lets sums be reordered and fused; NaN checks still work. `inner` is for a kernel that only other
+    kernels call, and saves the time of compiling a Python entry to it. Other options go to `numba.njit`:
+    `_nrt=False` drops reference counting from a kernel that allocates nothing.
+    """
+
+    def compile_lazily(function: Function) -> Function:
+        folder = None if inner else cache_folder(Path(inspect.getfile(function)).parent)
+        compiler = numba.njit(
+            cache=folder is not None,
+            nogil=True,
+            error_model="numpy",
+            fastmath={"reassoc", "contract"} if vectorise else False,
+            no_cpython_wrapper=inner,
+            no_cfunc_wrapper=True,
+            **options,
+        )
+        config: Any = numba.config
+        usual, config.CACHE_DIR = config.CACHE_DIR, str(folder or "")
+        try:
+            return cast(Function, compiler(function))
+        finally:
+            config.CACHE_DIR = usual
+
+    return compile_lazily

@@ -1,0 +1,39 @@
+"""What a co-agent answers on one step. The client builds the same records from the wire."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from coagent.settings.advice import AdviceOutput
+from coagent.settings.ranking import RankingOutput
+
+CueState = Literal["learning", "ready", "lost"]
+CUE_STATES: tuple[CueState, ...] = ("learning", "ready", "lost")
+
+
+class CueOutput(Struct, frozen=True):
+    """One cue on one step. Off means "all clear" only in the state `ready`."""
+
+    on: bool
+    probability: float  # that the event starts within about a lead, if the partner carries on
+    state: CueState
+    happening: bool  # the condition holds now
+    hit_rate: float  # share of recent events that had a timely cue; averted ones count as hits
+    false_alarm_rate: float  # share of recent cues that were neither timely nor averted
+    events: int  # this and the counts below run from the agent's first step
+    merged: int  # crossings that came too soon after another to count as events
+    cues: int
+    timely: int
+    averted: int
+    false_alarms: int
+
+
+class Output(Struct, frozen=True):
+    cues: dict[str, CueOutput] = {}
+    predictions: dict[str, float] = {}
+    errors: dict[str, float] = {}  # each prediction's recent root-mean-square gap from what really followed
+    surprise: dict[str, float] = {}  # each prediction's unexpected demon error (UDE)
+    learning_progress: float = 0.0  # summed over all questions: an intrinsic reward
+    rankings: dict[str, RankingOutput] = {}
+    advice: AdviceOutput | None = None
+    stale: bool = False  # set by the service or the client when this no longer describes the present

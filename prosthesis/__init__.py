@@ -1,0 +1,1 @@
+"""The arm interface, the simulated arm, myoelectric control and adaptive switching."""

@@ -1,0 +1,1 @@
+"""Tasks, simulated and learning partners, studies and published experiments."""

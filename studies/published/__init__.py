@@ -1,0 +1,1 @@
+"""Published experiments, as `coagent reproduce` runs them."""

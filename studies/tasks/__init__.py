@@ -1,0 +1,1 @@
+"""Tasks that a person, a simulated participant or an agent can play."""
