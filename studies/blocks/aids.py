@@ -1,0 +1,74 @@
+"""What helps the player during a block. The co-agent over ZeroMQ is in `remote.py`."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from coagent.outputs import Output
+from studies.blocks.players import Record
+from studies.tasks.task import SILENT, World
+
+if TYPE_CHECKING:
+    from coagent.agent import CoAgent
+
+
+class Aid:
+    """No aid at all, and the base of the others. An aid may serve several blocks in turn."""
+
+    def step(self, world: World) -> Output | None:
+        """Take in the present step. None means that the previous output stands."""
+        return None
+
+    def poll(self) -> Output | None:
+        """An output that arrived between steps."""
+        return None
+
+
+class Reactive(Aid):
+    def step(self, world: World) -> Output:
+        return world.reactive()
+
+
+class Oracle(Aid):
+    def step(self, world: World) -> Output:
+        return world.oracle()
+
+
+class Learner(Aid):
+    """A co-agent in this process, ours or the published recipe. With `learn` false it is frozen."""
+
+    def __init__(self, agent: "CoAgent", learn: bool = True) -> None:
+        self.agent = agent
+        self.learn = learn
+
+    def step(self, world: World) -> Output:
+        sample = world.sense()
+        return self.agent.step(
+            sample.values,
+            time_s=world.time_s,
+            restart=sample.restart or world.steps == 0,
+            action=sample.action,
+            reward=sample.reward,
+            responded=sample.responded,
+            learn=self.learn,
+        )
+
+
+class Yoked(Aid):
+    """Plays back what another block's aid did, from that block's records, whatever happens in this one."""
+
+    def __init__(self, records: Iterable[Record]) -> None:
+        changes = [record for record in records if record["type"] == "aid"]
+        self._times_s = [record["time_s"] for record in changes]
+        self._outputs = [msgspec.convert(record["output"], Output) for record in changes]
+        self._played = 0
+
+    def step(self, world: World) -> Output:
+        if world.steps == 0:
+            self._played = 0
+        # A live reply is logged just after the step that it answers, so each change goes to the nearest step.
+        until_s = world.time_s + 0.5 / world.rate_hz
+        while self._played < len(self._times_s) and self._times_s[self._played] < until_s:
+            self._played += 1
+        return self._outputs[self._played - 1] if self._played else SILENT
