@@ -1,0 +1,47 @@
+"""Text, tables and progress in a terminal. Users' text is never read as markup or as control codes."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+import msgspec
+from rich import box
+from rich.console import Console
+from rich.progress import Progress, TextColumn
+from rich.table import Table
+from rich.text import Text
+
+PIPE_WIDTH = 160
+
+_CONTROLS = {code: "?" for code in [*range(32), *range(127, 160)] if code != ord("\n")}
+
+
+def _plain(text: object, style: str = "") -> Text:
+    return Text(str(text).translate(_CONTROLS), style)
+
+
+def print_text(text: str, style: str = "") -> None:
+    Console().print(_plain(text, style), soft_wrap=True)
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for title in header:
+        table.add_column(_plain(title), overflow="fold")
+    for row in rows:
+        table.add_row(*map(_plain, row))
+    Console(width=None if Console().is_terminal else PIPE_WIDTH).print(table, "")
+
+
+def print_json(record: object) -> None:
+    """One line of strict JSON: NaN and infinities become null."""
+    print(msgspec.json.encode(record).decode())
+
+
+@contextmanager
+def progress_bar(label: str, total: float, done: float = 0) -> Iterator[Callable[[float], None]]:
+    """Yield a function that advances a bar on standard error, shown only in a terminal."""
+    console = Console(stderr=True)
+    columns = TextColumn("{task.description}", markup=False), *Progress.get_default_columns()[1:]
+    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task(label, total=total, completed=done)
+        yield lambda amount: bar.advance(task, amount)

@@ -1,0 +1,1 @@
+"""The one experiment runner, which `demo`, `reproduce` and `sweep` share."""
