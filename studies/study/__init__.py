@@ -1,0 +1,1 @@
+"""Running a study: its design, schedule, folder, journal and screens."""
