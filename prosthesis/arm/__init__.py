@@ -1,0 +1,1 @@
+"""What every arm, simulated or real, has in common."""

@@ -1,0 +1,34 @@
+"""The standard warnings, for any arm."""
+
+from collections.abc import Sequence
+
+from coagent.conditions.parser import quote
+from coagent.settings.questions import Cue
+from prosthesis.arm.interface import Joint
+
+HEAT_MARGIN_C = 10.0  # so that even the first overheating, which nothing could foresee, shows before a shutdown
+
+
+def standard_cues(
+    joints: Sequence[Joint],
+    *,
+    contact_load: float = 0.5,
+    grip_load: float = 0.6,
+    lead_s: float = 0.5,
+    heat_lead_s: float = 20.0,
+) -> dict[str, Cue]:
+    """`contact`, `grip` and `overheating`, as far as the arm has the joints for them.
+
+    Set `contact_load` above what the arm needs to carry itself and its payload.
+    """
+    tests: dict[str, list[str]] = {"contact": [], "grip": [], "overheating": []}
+    for joint in joints:
+        name, limit = ("grip", grip_load) if joint.gripper else ("contact", contact_load)
+        tests[name].append(f"abs({quote(joint.name + '_load')}) > {limit:g}")
+        hot_c = joint.max_temperature_c - HEAT_MARGIN_C
+        tests["overheating"].append(f"{quote(joint.name + '_temperature')} >= {hot_c:g}")
+    return {
+        name: Cue(" or ".join(parts), heat_lead_s if name == "overheating" else lead_s)
+        for name, parts in tests.items()
+        if parts
+    }

@@ -1,0 +1,1 @@
+"""From two muscle sites to joint motion, with a co-agent ordering the joints."""

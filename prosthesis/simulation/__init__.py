@@ -1,0 +1,1 @@
+"""A simulated five-joint arm, the things around it, and simulated people who drive it."""
