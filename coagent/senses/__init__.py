@@ -1,0 +1,1 @@
+"""How cues reach a person: the cue-output interface, sound, light and the windows that they are drawn in."""

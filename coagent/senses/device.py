@@ -1,0 +1,176 @@
+"""The one interface of everything that presents cues: sound, light, vibration, markers.
+
+A device is a `CueDevice` subclass, named `OUTPUT` by a `coagent.outputs` entry point. All times are seconds on
+`time.perf_counter`.
+"""
+
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import Mapping
+from time import perf_counter
+from typing import ClassVar, Literal, Self
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from coagent.outputs import CueOutput, Output
+from coagent.plugins import load_plugin
+from coagent.settings.limits import check_number
+
+DEFAULT_VOLUME = 0.2
+FAINTEST_LEVEL = 0.25  # a graded cue that is on is never weaker, so that its onset can be noticed
+LEVEL_STEPS = 20
+MAX_WAITING_ONSETS = 100_000
+
+Direction = tuple[float, float]  # x to the right, y up; (0, 0) is "stay"
+OnsetKind = Literal["cue", "lost", "advice", "sound"]
+
+
+class Presentation(Struct, frozen=True):
+    """How cues are presented. A device ignores the fields that do not concern it."""
+
+    cues: tuple[str, ...] = ()  # the order fixes each cue's sound, position and shape
+    graded: bool = False  # strength follows the probability
+    volume: float = DEFAULT_VOLUME  # peak amplitude, as a share of full scale
+    directions: tuple[Direction | None, ...] = ()  # what each advised action means; None is not presented
+    photodiode: bool = False
+    fullscreen: bool = False
+    details: bool = True  # False hides what would tell a participant who gives the cue
+    argument: str | None = None  # a port, or the name of a sound device
+
+    def __post_init__(self) -> None:
+        check_number("volume", self.volume, 0, 1)
+
+
+class Scene(Struct, frozen=True):
+    """What a device should now be presenting."""
+
+    output: Output = Output()
+    levels: dict[str, float] = {}  # from 0, off or lost, to 1
+    lost: bool = False
+    action: int | None = None
+    direction: Direction | None = None
+
+
+class Start(Struct, frozen=True):
+    """Something that has just been asked to begin."""
+
+    kind: OnsetKind
+    name: str
+    requested_s: float
+
+
+class Onset(Struct, frozen=True):
+    """When something was asked for, and when it is estimated to have reached the partner."""
+
+    device: str
+    kind: OnsetKind
+    name: str
+    requested_s: float
+    estimated_s: float
+    underflow: bool = False
+
+
+class CueDevice(ABC):
+    """Turns a stream of outputs into scenes and starts. A subclass presents them and reports their onsets."""
+
+    name: ClassVar[str]
+
+    def __init__(self, presentation: Presentation | None = None) -> None:
+        self.presentation = presentation or Presentation()
+        self.scene = Scene()
+        self.underflows = 0
+        self.closed = False
+        self.slots = {name: slot for slot, name in enumerate(dict.fromkeys(self.presentation.cues))}
+        self._onsets: deque[Onset] = deque(maxlen=MAX_WAITING_ONSETS)
+
+    @abstractmethod
+    def present(self, scene: Scene, started: list[Start]) -> None:
+        """Present the scene without blocking, and `report` each start once it is real."""
+
+    def show(self, output: Output, requested_s: float | None = None) -> None:
+        """Present this output from now on. `requested_s` is when it was decided."""
+        time_s = perf_counter() if requested_s is None else requested_s
+        for name in output.cues:
+            self.slot(name)
+        before, self.scene = self.scene, _scene_of(output, self.presentation)
+        self.present(self.scene, _starts(before, self.scene, time_s))
+
+    def clear(self) -> None:
+        """Turn everything off, with no lost-signal warning."""
+        self.show(Output())
+
+    def slot(self, cue: str) -> int:
+        """The number that a cue keeps for as long as the device is open."""
+        return self.slots.setdefault(cue, len(self.slots))
+
+    def report(self, start: Start, estimated_s: float, underflow: bool = False) -> None:
+        """Record an onset; any thread may."""
+        self._onsets.append(Onset(self.name, start.kind, start.name, start.requested_s, estimated_s, underflow))
+
+    def poll(self) -> list[Onset]:
+        """The onsets since the last call. Call it often; it raises `CoAgentError` if the device has failed."""
+        return [self._onsets.popleft() for _ in range(len(self._onsets))]
+
+    def describe(self) -> dict[str, str]:
+        """Facts about the device, for a log or a methods section."""
+        return {}
+
+    def close(self) -> None:
+        self.closed = True
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+
+def open_device(choice: str, presentation: Presentation | None = None) -> CueDevice:
+    """Open a registered output by `NAME` or `NAME:ARGUMENT`, such as `sound` or `vibration:COM3`."""
+    name, _, argument = choice.partition(":")
+    presentation = presentation or Presentation()
+    device: CueDevice = load_plugin("output", name)(replace(presentation, argument=argument or presentation.argument))
+    return device
+
+
+def plain_output(cues: Mapping[str, bool], probability: float = 1.0, stale: bool = False) -> Output:
+    """An output for cues that no agent gave, such as a study's control cues."""
+    return Output(
+        cues={
+            name: CueOutput(on, probability if on else 0.0, "ready", False, 0.0, 0.0, 0, 0, 0, 0, 0, 0)
+            for name, on in cues.items()
+        },
+        stale=stale,
+    )
+
+
+def _scene_of(output: Output, presentation: Presentation) -> Scene:
+    if output.stale:
+        return Scene(output, dict.fromkeys(output.cues, 0.0), lost=True)
+    levels = {name: _level(cue, presentation.graded) for name, cue in output.cues.items()}
+    lost = any(cue.state == "lost" for cue in output.cues.values())
+    action = output.advice.action if output.advice else None
+    known = action is not None and 0 <= action < len(presentation.directions)
+    return Scene(
+        output, levels, lost, action, presentation.directions[action] if known and action is not None else None
+    )
+
+
+def _level(cue: CueOutput, graded: bool) -> float:
+    if not cue.on or cue.state == "lost":
+        return 0.0
+    if not graded or not 0 <= cue.probability <= 1:
+        return 1.0
+    return FAINTEST_LEVEL + (1 - FAINTEST_LEVEL) * round(cue.probability * LEVEL_STEPS) / LEVEL_STEPS
+
+
+def _starts(before: Scene, now: Scene, time_s: float) -> list[Start]:
+    started = [
+        Start("cue", name, time_s) for name, level in now.levels.items() if level and not before.levels.get(name)
+    ]
+    if now.lost and not before.lost:
+        started.append(Start("lost", "", time_s))
+    if now.direction is not None and now.action != before.action:
+        started.append(Start("advice", str(now.action), time_s))
+    return started

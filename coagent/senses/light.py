@@ -1,0 +1,44 @@
+"""Cues as light, in a window of their own."""
+
+from time import perf_counter
+
+from coagent.senses import theme
+from coagent.senses.device import Onset, Presentation
+from coagent.senses.panel import PATCH_SIZE, CuePanel
+from coagent.senses.window import Window
+
+SIZE = (800, 450)
+MARGIN = 14
+FRAME_S = 1 / 60
+
+
+class Light(CuePanel):
+    """A cue panel that fills a window, which `poll` keeps up to date. Esc closes it."""
+
+    def __init__(self, presentation: Presentation | None = None) -> None:
+        super().__init__(presentation)
+        self.window = Window("coagent cue", SIZE, self.presentation.fullscreen)
+        self._area = self.window.rect.inflate(-2 * MARGIN, -2 * MARGIN)
+        self._area.height -= PATCH_SIZE * self.presentation.photodiode
+        self._next_frame_s = 0.0
+
+    def poll(self) -> list[Onset]:
+        if not self.closed:
+            self.window.close_on_escape()
+            self.closed = self.window.closed
+            if self.due or perf_counter() >= self._next_frame_s:
+                self._next_frame_s = perf_counter() + FRAME_S
+                self.window.surface.fill(theme.BACKGROUND)
+                self.draw(self.window.surface, self._area)
+                self.presented(self.window.present())
+        return super().poll()
+
+    def describe(self) -> dict[str, str]:
+        return self.window.describe()
+
+    def close(self) -> None:
+        super().close()
+        self.window.close()
+
+
+OUTPUT = Light

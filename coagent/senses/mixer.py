@@ -1,0 +1,111 @@
+"""Turning tones into stereo samples, block by block, with no click at any start, stop or change."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from coagent.senses.tones import TIMBRES, Effect, Tone
+
+RAMP_S = 0.005
+SHORTEST_HOLD_S = 0.1  # a cue that is on for one step is still heard
+PULSE_DEPTH = 0.8
+
+Samples = NDArray[np.float64]
+
+
+class Mixer:
+    """Sounds in progress. However many there are, no sample exceeds `volume`."""
+
+    def __init__(self, rate_hz: float, volume: float) -> None:
+        self.rate_hz = rate_hz
+        self.volume = volume
+        self._voices: list[_Voice] = []
+        self._scale = volume
+
+    def start(self, key: str | None, effect: Effect) -> None:
+        """Begin an effect, in place of any other with its key."""
+        if key is not None:
+            self.stop(key, shortest_s=0.0)
+        self._voices += [_Voice(key, tone) for tone in effect]
+
+    def change(self, key: str, effect: Effect) -> None:
+        """Move a held sound to another gain and pulse rate."""
+        held = [voice for voice in self._voices if voice.key == key and not voice.stopped]
+        for voice, tone in zip(held, effect, strict=False):
+            voice.target_gain, voice.pulse_hz = tone.gain, tone.pulse_hz
+
+    def stop(self, key: str, shortest_s: float = SHORTEST_HOLD_S) -> None:
+        for voice in self._voices:
+            if voice.key == key:
+                voice.stop(shortest_s)
+
+    def stop_all(self) -> None:
+        for voice in self._voices:
+            voice.stop(0.0)
+
+    def render(self, block: NDArray[np.float32]) -> None:
+        """Fill a block of shape (frames, 2) with what comes next."""
+        block.fill(0.0)
+        if not self._voices:
+            self._scale = self.volume
+            return
+        frames = len(block)
+        span_s = frames / self.rate_hz
+        offsets_s = np.arange(frames) / self.rate_hz
+        progress = offsets_s / span_s
+        total_gain = 0.0
+        for voice in self._voices:
+            if voice.sounds_within(span_s):
+                total_gain += voice.gain
+                block += voice.render(offsets_s, progress, span_s)
+            voice.age_s += span_s
+        self._voices = [voice for voice in self._voices if voice.age_s < voice.end_s]
+        scale = self.volume / max(1.0, total_gain)
+        block *= (self._scale + (scale - self._scale) * progress)[:, None]
+        ceiling = max(self.volume, self._scale)
+        block.clip(-ceiling, ceiling, out=block)
+        self._scale = scale
+
+
+class _Voice:
+    def __init__(self, key: str | None, tone: Tone) -> None:
+        self.key = key
+        self.tone = tone
+        self.age_s = -tone.delay_s
+        self.length_s = tone.duration_s or math.inf
+        self.end_s = math.inf if tone.repeat_s else self.length_s
+        self.stopped = False
+        self.gain = self.target_gain = tone.gain
+        self.pulse_hz = tone.pulse_hz
+        self._pulse_turns = 0.0
+        self._glide_hz_per_s = ((tone.end_hz or tone.hz) - tone.hz) / self.length_s
+        angle = (tone.pan + 1) * math.pi / 4
+        self._channels = np.array([math.cos(angle), math.sin(angle)])
+
+    def stop(self, shortest_s: float) -> None:
+        self.stopped = True
+        waiting = self.age_s < 0
+        self.end_s = -math.inf if waiting else min(self.end_s, max(self.age_s + RAMP_S, shortest_s))
+
+    def sounds_within(self, span_s: float) -> bool:
+        if self.age_s + span_s <= 0 or self.age_s >= self.end_s:
+            return False
+        period_s = self.tone.repeat_s
+        return not period_s or (self.age_s + span_s) % period_s < self.length_s + span_s
+
+    def render(self, offsets_s: Samples, progress: Samples, span_s: float) -> Samples:
+        age_s = np.maximum(self.age_s + offsets_s, 0.0)
+        t = age_s % self.tone.repeat_s if self.tone.repeat_s else age_s
+        phase = math.tau * t * (self.tone.hz + self._glide_hz_per_s * t / 2)
+        wave = np.zeros_like(t)
+        for harmonic, amplitude in enumerate(TIMBRES[self.tone.timbre], start=1):
+            wave += amplitude * np.sin(harmonic * phase)
+        to_edge_s = np.minimum(np.minimum(t, self.length_s - t), self.end_s - age_s)
+        wave *= np.sin(math.pi / 2 * (to_edge_s / RAMP_S).clip(0.0, 1.0)) ** 2
+        wave *= self.gain + (self.target_gain - self.gain) * progress
+        self.gain = self.target_gain
+        if self.pulse_hz:
+            wave *= 1 - PULSE_DEPTH * np.sin(math.pi * (self._pulse_turns + self.pulse_hz * offsets_s)) ** 2
+            self._pulse_turns += self.pulse_hz * span_s
+        return wave[:, None] * self._channels
