@@ -89,6 +89,7 @@ class Recorder:
         if self._log_steps:
             sample = msgspec.structs.asdict(world.sense())
             sample["values"] = [float(value) for value in sample["values"]]
+            sample["seen"] = [float(value) for value in world.observe()]
             chances = {name: cue.probability for name, cue in cueing.output.cues.items()}
             self.log({"type": "step", "time_s": world.time_s, **sample, "probabilities": chances})
         while len(self._rows) < len(world.trials):

@@ -100,6 +100,10 @@ class World:
         """The signals now, with the action and reward that led to them. Changes nothing."""
         raise NotImplementedError
 
+    def observe(self) -> Sequence[float]:
+        """What the player sees, as numbers, for an agent that plays and for the log. By default, the signals."""
+        return self.sense().values
+
     def oracle(self) -> Output:
         """The aid of one who knows the hidden state and the future."""
         raise NotImplementedError

@@ -1,0 +1,1 @@
+"""Instruments: faults follow hidden pairs among many flashing lamps, and each needs its own guard."""
