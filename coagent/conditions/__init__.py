@@ -1,0 +1,1 @@
+"""The small expression language in which events and targets are written."""

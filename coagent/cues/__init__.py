@@ -1,0 +1,1 @@
+"""Learning when an event is near, and deciding when to say so."""

@@ -1,0 +1,1 @@
+"""From raw readings to the features that every learner shares."""

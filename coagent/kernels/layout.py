@@ -1,0 +1,26 @@
+"""Record types for kernels' state, and the random numbers that kernels draw."""
+
+from typing import Any
+
+import numpy as np
+
+from coagent.kernels.jit import kernel
+
+_MODULUS = 2**31 - 1
+
+
+def record(**fields: Any) -> np.dtype[Any]:
+    """A record whose fields read as attributes, compiled or not. A field is a type or a (type, shape) pair."""
+    return np.dtype((np.record, np.dtype(list(fields.items()))))
+
+
+def random_state(*keys: int) -> int:
+    """A starting value for the `random` field that `uniform` advances."""
+    return int(np.random.SeedSequence(keys).generate_state(1)[0]) % (_MODULUS - 1) + 1
+
+
+@kernel(inner=True, _nrt=False)
+def uniform(owner: Any) -> float:
+    """A draw from (0, 1), by the Lehmer generator of Park, Miller and Stockmeyer (1993). Changes `owner.random`."""
+    owner.random = (owner.random & _MODULUS) * 48271 % _MODULUS
+    return float(owner.random / _MODULUS)

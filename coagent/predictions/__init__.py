@@ -1,0 +1,1 @@
+"""The general value functions inside a co-agent."""
