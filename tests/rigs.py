@@ -19,6 +19,7 @@ import numpy as np
 RATE_HZ = 48_000
 FRAME_BYTES = 8
 TIMEOUT_S = 60
+NEARBY_CHUNKS = 50
 
 
 def wait_for(condition, timeout_s=TIMEOUT_S):
@@ -102,7 +103,7 @@ def virtual_screen(size=(1280, 720)):
 class Burst:
     """A stretch of sound between silences."""
 
-    onset_s: float  # on perf_counter: when the recorder received its first sample
+    onset_s: float  # on perf_counter: when the sink played its first sample
     duration_s: float
     hz: float
     pan: float
@@ -142,12 +143,15 @@ class Tape:
 
 def _burst(samples, stamps, first, end):
     sound = samples[first:end]
-    received_s = stamps[np.searchsorted(stamps[:, 0], first, side="right"), 1]
+    # The sink hands over each chunk as it starts to play it. The median of nearby chunks removes the recorder's jitter.
+    chunk = np.searchsorted(stamps[:, 0], first, side="right")
+    nearby = stamps[max(chunk - NEARBY_CHUNKS, 0) : chunk + NEARBY_CHUNKS]
+    onset_s = first / RATE_HZ + np.median(nearby[1:, 1] - nearby[:-1, 0] / RATE_HZ)
     length = max(len(sound), RATE_HZ // 4)
     hz = np.abs(np.fft.rfft(sound.sum(axis=1), length)).argmax() * RATE_HZ / length
     left, right = np.linalg.norm(sound, axis=0)
     pan = np.arctan2(right, left) * 4 / np.pi - 1
-    return Burst(*map(float, (received_s, len(sound) / RATE_HZ, hz, pan, np.abs(sound).max())))
+    return Burst(*map(float, (onset_s, len(sound) / RATE_HZ, hz, pan, np.abs(sound).max())))
 
 
 @dataclass

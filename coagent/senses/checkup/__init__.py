@@ -1,0 +1,1 @@
+"""The checks that `coagent doctor` makes of a machine."""
