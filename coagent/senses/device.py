@@ -23,7 +23,7 @@ LEVEL_STEPS = 20
 MAX_WAITING_ONSETS = 100_000
 
 Direction = tuple[float, float]  # x to the right, y up; (0, 0) is "stay"
-OnsetKind = Literal["cue", "lost", "advice", "sound"]
+OnsetKind = Literal["cue", "event", "lost", "advice", "sound"]
 
 
 class Presentation(Struct, frozen=True):
@@ -37,6 +37,7 @@ class Presentation(Struct, frozen=True):
     fullscreen: bool = False
     details: bool = True  # False hides what would tell a participant who gives the cue
     argument: str | None = None  # a port, or the name of a sound device
+    events: bool = False  # also mark the start of each event, whether or not it was cued
 
     def __post_init__(self) -> None:
         check_number("volume", self.volume, 0, 1)
@@ -94,7 +95,10 @@ class CueDevice(ABC):
         for name in output.cues:
             self.slot(name)
         before, self.scene = self.scene, _scene_of(output, self.presentation)
-        self.present(self.scene, _starts(before, self.scene, time_s))
+        started = _starts(before, self.scene, time_s)
+        if self.presentation.events and not output.stale:
+            started += [Start("event", name, time_s) for name in _new_events(before.output, output)]
+        self.present(self.scene, started)
 
     def clear(self) -> None:
         """Turn everything off, with no lost-signal warning."""
@@ -174,3 +178,12 @@ def _starts(before: Scene, now: Scene, time_s: float) -> list[Start]:
     if now.direction is not None and now.action != before.action:
         started.append(Start("advice", str(now.action), time_s))
     return started
+
+
+def _new_events(before: Output, now: Output) -> list[str]:
+    """The cues whose condition has just begun to hold, leaving out crossings that were merged with an earlier one."""
+    return [
+        name
+        for name, cue in now.cues.items()
+        if cue.happening and not ((old := before.cues.get(name)) and (old.happening or cue.merged > old.merged))
+    ]

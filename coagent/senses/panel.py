@@ -112,9 +112,12 @@ class CuePanel(CueDevice):
             return "on"
         if self.scene.output.stale or (cue is not None and cue.state == "lost"):
             return "lost"
-        if cue is None or not self.presentation.details:
+        if cue is None:
             return "idle"
-        return "happening" if cue.happening else cue.state
+        details = self.presentation.details
+        if ("event", name) in self._waiting or (cue.happening and (details or self.presentation.events)):
+            return "happening"
+        return cue.state if details else "idle"
 
     def _draw_advice(self, surface: pygame.Surface, rect: pygame.Rect, now_s: float) -> None:
         scene, advice = self.scene, self.scene.output.advice
@@ -141,6 +144,8 @@ class CuePanel(CueDevice):
         for key, start in list(self._waiting.items()):
             if start.kind == "cue":
                 shown, wanted = start.name in self._names, False
+            elif start.kind == "event":
+                shown, wanted = self._looks[start.name].value == "happening", False
             elif start.kind == "lost":
                 shown, wanted = "lost" in looks, self.scene.lost
             else:

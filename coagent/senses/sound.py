@@ -93,6 +93,8 @@ class Sound(CueDevice):
     def _beginning(self, start: Start, scene: Scene) -> messages.Begin:
         if start.kind == "cue":
             return messages.Begin(f"cue {start.name}", self._cue_sound(start.name, scene.levels[start.name]), start)
+        if start.kind == "event":
+            return messages.Begin(f"event {start.name}", tones.thud(self.slot(start.name), len(self.slots)), start)
         if start.kind == "advice" and scene.direction is not None:
             return messages.Begin("advice", tones.direction(*scene.direction), start)
         return messages.Begin("lost", tones.LOST, start)

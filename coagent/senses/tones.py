@@ -45,6 +45,11 @@ def cue_sample(slot: int, count: int = 1) -> Effect:
     return tuple(replace(tone, duration_s=0.5) for tone in cue(slot, count))
 
 
+def thud(slot: int, count: int) -> Effect:
+    """An event's start: a short low knock from its cue's side."""
+    return (Tone(220, 0.07, _spread(slot, count), end_hz=80, timbre=2),)
+
+
 def option(index: int, count: int) -> Effect:
     """The choice of one among `count`, such as an arm's joints: higher and further right with the index.
 

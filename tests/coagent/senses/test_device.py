@@ -40,6 +40,14 @@ def test_one_lost_cue_leaves_the_others_on():
     assert onsets_of([Output({"a": replace(cue, state="lost"), "b": cue})]) == [("cue", "b", 0), ("lost", "", 0)]
 
 
+def test_events_are_marked_on_request_but_merged_crossings_are_not():
+    off = plain_output({"a": False}).cues["a"]
+    steps = [(True, 0), (True, 0), (False, 0), (True, 1), (False, 1), (True, 1)]
+    outputs = [Output({"a": replace(off, happening=now, merged=merged)}) for now, merged in steps]
+    assert onsets_of(outputs, Presentation(events=True)) == [("event", "a", 0), ("event", "a", 5)]
+    assert onsets_of(outputs) == []
+
+
 def test_advice_starts_when_it_changes_to_an_action_with_a_direction():
     outputs = [Output(advice=AdviceOutput(action, 1.0)) for action in (0, 0, 1, None, 7, 2)]
     presentation = Presentation(directions=((1, 0), None, (0, 0)))
