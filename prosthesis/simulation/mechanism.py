@@ -8,7 +8,7 @@ for Dynamixel MX servos; they were not fitted to a real arm.
 import math
 from collections.abc import Sequence
 
-from prosthesis.arm.bento import ELBOW, HAND, JOINTS, WRIST_FLEXION
+from prosthesis.arm.bento import ELBOW, HAND, JOINTS, WRIST_FLEXION, WRIST_ROTATION
 from prosthesis.simulation.scene import Block, Point, Scene, Wall, wrist_and_tip
 
 FULL_TORQUE_NM = (6.0, 8.4, 2.5, 2.5, 2.5)
@@ -16,7 +16,7 @@ STIFFNESS = 6.0  # load per radian between set point and joint
 LAG_S = 0.04
 FOREARM_KG, HAND_KG, GRAVITY = 0.35, 0.25, 9.81
 AMBIENT_C, FULL_LOAD_RISE_C, COOLING_S = 28.0, 110.0, 150.0
-GRASP_RADIUS_M = 0.045
+GRASP_RADIUS_M, GRASP_TURN_RAD = 0.05, 0.3
 HOLDING_LOAD = 0.05
 SKIN_M = 0.005  # a fingertip this deep in a wall still counts as having come from outside
 LONGEST_STEP_S = 0.05
@@ -45,6 +45,10 @@ class Mechanism:
         for _ in range(steps):
             self._step(dt_s / steps)
 
+    def between_fingers(self, block: Block) -> bool:
+        lined_up = block.turn_rad is None or abs(self.position_rad[WRIST_ROTATION] - block.turn_rad) < GRASP_TURN_RAD
+        return lined_up and math.dist(block.position_m, self.tip_m) < GRASP_RADIUS_M
+
     def _step(self, dt_s: float) -> None:
         q, setting, before = self.position_rad, self._set_rad, list(self.position_rad)
         settle = -math.expm1(-dt_s / LAG_S)
@@ -69,7 +73,7 @@ class Mechanism:
         payload_kg = self.held.mass_kg if self.held else 0.0
         loads = [0.0] * len(JOINTS)
         loads[ELBOW] = (FOREARM_KG * wrist + HAND_KG * (wrist + tip)) / 2 + payload_kg * tip
-        loads[WRIST_FLEXION] = (HAND_KG / 2 + payload_kg) * (tip - wrist) * math.cos(self.position_rad[2])
+        loads[WRIST_FLEXION] = (HAND_KG / 2 + payload_kg) * (tip - wrist) * math.cos(self.position_rad[WRIST_ROTATION])
         return [GRAVITY * moment / full for moment, full in zip(loads, FULL_TORQUE_NM, strict=True)]
 
     def _meet_walls(self) -> None:
@@ -95,10 +99,8 @@ class Mechanism:
     def _meet_blocks(self, opening_before_rad: float) -> None:
         q, block = self.position_rad, self.held
         if block is None and q[HAND] <= opening_before_rad:
-            met = [each for each in self.scene.blocks if q[HAND] < each.width_rad <= opening_before_rad]
-            block = min(met, key=lambda each: math.dist(each.position_m, self.tip_m), default=None)
-            if block and math.dist(block.position_m, self.tip_m) > GRASP_RADIUS_M:
-                block = None
+            met = (each for each in self.scene.blocks if q[HAND] < each.width_rad <= opening_before_rad)
+            block = next(filter(self.between_fingers, met), None)
         if block is None:
             return
         q[HAND] = max(q[HAND], block.width_rad)

@@ -1,7 +1,7 @@
 """The simulated arm's geometry, and what stands around it.
 
-Lengths are in metres from the elbow: x forwards, y to the user's left, z up. A rising angle turns the shoulder
-left, lifts the elbow, lifts the wrist (when it is not rotated) and opens the hand.
+Lengths are in metres from the elbow: x forwards, y to the user's right, z up. A rising angle turns the shoulder
+right, lifts the elbow, lifts the wrist (when it is not rotated) and opens the hand.
 """
 
 import math
@@ -30,6 +30,7 @@ class Block:
     rest_z_m: float
     width_rad: float = 0.35  # the hand's angle when the fingers meet it
     mass_kg: float = 0.05
+    turn_rad: float | None = None  # the wrist rotation that lines the fingers up with it; None for any
 
 
 @dataclass
@@ -42,18 +43,28 @@ def wrist_and_tip(position_rad: Sequence[float]) -> tuple[Point, Point]:
     shoulder, elbow, rotation, flexion = position_rad[:4]
     cos_s, sin_s, cos_e, sin_e = math.cos(shoulder), math.sin(shoulder), math.cos(elbow), math.sin(elbow)
     along, bend = FOREARM_M + HAND_M * math.cos(flexion), HAND_M * math.sin(flexion)
-    up, left = bend * math.cos(rotation), bend * math.sin(rotation)
+    up, side = bend * math.cos(rotation), bend * math.sin(rotation)
     reach = along * cos_e - up * sin_e
     wrist = (FOREARM_M * cos_e * cos_s, FOREARM_M * cos_e * sin_s, FOREARM_M * sin_e)
-    return wrist, (reach * cos_s - left * sin_s, reach * sin_s + left * cos_s, along * sin_e + up * cos_e)
+    return wrist, (reach * cos_s - side * sin_s, reach * sin_s + side * cos_s, along * sin_e + up * cos_e)
 
 
-def side_walls(left_rad: float = 0.6, right_rad: float = -0.6) -> Scene:
+def joint_frames(position_rad: Sequence[float]) -> list[tuple[Point, Point, Point]]:
+    """The forward, right and up axes of the limb after each of the first four joints."""
+    axes: list[Point] = [(1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0)]
+    frames = []
+    for angle, (a, b) in zip(position_rad, [(0, 1), (0, 2), (2, 1), (0, 2)], strict=False):
+        axes[a], axes[b] = _turned(axes[a], axes[b], angle), _turned(axes[b], axes[a], -angle)
+        frames.append((axes[0], axes[1], axes[2]))
+    return frames
+
+
+def _turned(axis: Point, towards: Point, angle: float) -> Point:
+    x, y, z = (math.cos(angle) * a + math.sin(angle) * b for a, b in zip(axis, towards, strict=True))
+    return x, y, z
+
+
+def side_walls(right_rad: float = 0.6, left_rad: float = -0.6) -> Scene:
     """Two walls, which the level, straight arm meets at these shoulder angles."""
-    left, right = ((FOREARM_M + HAND_M) * math.sin(angle) for angle in (left_rad, right_rad))
-    return Scene(
-        [
-            Wall((0.0, left, -0.2), (0.45, left + 0.03, 0.35)),
-            Wall((0.0, right - 0.03, -0.2), (0.45, right, 0.35)),
-        ]
-    )
+    right, left = ((FOREARM_M + HAND_M) * math.sin(angle) for angle in (right_rad, left_rad))
+    return Scene([Wall((0.1, y, -0.13), (0.45, y + 0.03, 0.08)) for y in (right, left - 0.03)])

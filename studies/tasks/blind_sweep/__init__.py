@@ -1,0 +1,1 @@
+"""Blind sweep: swing an unseen arm between two walls, guided by load feedback."""

@@ -1,0 +1,61 @@
+"""Sweeping between walls without sight, as used to study predictive load feedback (Parker, Edwards and Pilarski)."""
+
+from typing import Annotated, ClassVar
+
+from msgspec import Meta
+from numpy.random import Generator
+
+from coagent.settings.agent import Settings
+from prosthesis.arm.bento import JOINTS
+from prosthesis.arm.cues import standard_cues
+from prosthesis.arm.interface import signal_names
+from studies.tasks.blind_sweep.participant import SweepUser
+from studies.tasks.blind_sweep.world import CUE, RATE_HZ, SweepWorld
+from studies.tasks.task import Control, Measure, Participant, Task, View
+from studies.tasks.traits import Traits
+
+
+class BlindSweep(Task[SweepWorld], frozen=True):
+    title: ClassVar[str] = "Blind sweep"
+    controls: ClassVar[dict[str, Control]] = {
+        "left": Control("Swing left", ("left", "a"), ("leftx-", "dpleft")),
+        "right": Control("Swing right", ("right", "d"), ("leftx+", "dpright")),
+    }
+    measures: ClassVar[dict[str, Measure]] = {
+        "impact": Measure("Summed impact load", "s at full torque"),
+        "range": Measure("Share of the width covered by a sweep", better="higher"),
+        "contacts": Measure("Sweeps that touched a wall"),
+        "sweeps": Measure("Sweeps", better="higher"),
+    }
+
+    lead_s: Annotated[float, Meta(ge=0.1, le=3, description="Seconds of warning to ask for")] = 0.6
+    contact_load: Annotated[float, Meta(ge=0.1, le=0.95, description="Share of full torque that is a contact")] = 0.2
+    sighted: Annotated[bool, Meta(description="Show the arm and the walls, for practice")] = False
+    change: Annotated[bool, Meta(description="Move the walls inwards at half time")] = True
+    report_responses: Annotated[bool, Meta(description="Tell the co-agent when the player turned on a cue")] = False
+
+    def instructions(self) -> str:
+        unseen = "" if self.sighted else " You will see them only for the first few seconds."
+        return (
+            f"An arm stands between two walls.{unseen}\n\n"
+            "Swing it from side to side. Go as near to each wall as you can, but press on it as little as you can.\n\n"
+            "The walls may move part of the way through."
+        )
+
+    def settings(self) -> Settings:
+        cue = standard_cues(JOINTS, contact_load=self.contact_load, lead_s=self.lead_s)[CUE]
+        return Settings(signal_names(JOINTS), RATE_HZ, cues={CUE: cue})
+
+    def world(self, rng: Generator) -> SweepWorld:
+        return SweepWorld(self, rng)
+
+    def view(self, world: SweepWorld) -> View:
+        from studies.tasks.blind_sweep.view import SweepView
+
+        return SweepView(world, self.duration_s, self.sighted)
+
+    def participant(self, world: SweepWorld, traits: Traits, rng: Generator) -> Participant:
+        return SweepUser(world, traits, rng)
+
+
+TASK = BlindSweep()
