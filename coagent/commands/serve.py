@@ -1,0 +1,39 @@
+"""Serve co-agents to partners over ZeroMQ.
+
+Each partner names its signals and cues in a hello, and gets an agent of its own.
+"""
+
+import argparse
+from pathlib import Path
+
+from coagent.service.addresses import DEFAULT_ADDRESS, parse_address
+
+MAX_PARTNERS = 256
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--bind", default=DEFAULT_ADDRESS, metavar="ADDRESS", help="where to listen (default: %(default)s)")
+    add("--state", type=Path, metavar="DIR", help="keep agents here, so that they outlast the service")
+    add("--record", type=Path, metavar="DIR", help="record each partner's stream here, for `coagent replay`")
+    add("--keys", type=Path, metavar="DIR", help="keys from `coagent keys`; any address but loopback needs them")
+    add("--max-partners", type=int, default=MAX_PARTNERS, metavar="N", help="agents in memory (default: %(default)s)")
+    add("--child", action="store_true", help="for a parent program: log only warnings, and stop when stdin closes")
+
+
+def run(args: argparse.Namespace) -> int:
+    import logging
+
+    from coagent.settings.limits import check_number
+
+    address = parse_address(args.bind, args.keys is not None)
+    check_number("--max-partners", args.max_partners, 1, 10_000)
+    logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
+    log = logging.getLogger("coagent")
+    log.setLevel(logging.WARNING if args.child else logging.INFO)
+    log.info("Warming up the kernels. The first start compiles them, which takes longer.")
+
+    from coagent.service.server.launch import serve
+
+    serve(address, args.keys, args.state, args.record, args.max_partners, args.child)
+    return 0

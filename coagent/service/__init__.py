@@ -1,0 +1,1 @@
+"""The co-agent over ZeroMQ: the wire protocol, and clients that load no numerical library."""

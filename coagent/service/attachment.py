@@ -1,0 +1,113 @@
+"""What both kinds of client share: the hello, and saving, explaining and leaving."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Self
+
+from msgspec.structs import replace
+
+from coagent.errors import CoAgentError
+from coagent.service.addresses import DEFAULT_ADDRESS
+from coagent.service.connection import Connection
+from coagent.service.encoding import Encoding
+from coagent.service.messages import (
+    PROTOCOL,
+    Bye,
+    Explain,
+    Explained,
+    Explanations,
+    Goodbye,
+    Hello,
+    Save,
+    Saved,
+    Welcome,
+    extend,
+)
+from coagent.settings.agent import Settings
+from coagent.settings.limits import MAX_NAME_LENGTH, check_number, check_text
+
+Values = Iterable[float | None] | Mapping[str, float | None]
+
+
+class Attachment:
+    """One partner's tie to its agent in a service.
+
+    Give `Settings`, or the arguments of `CoAgent`. An agent that the service already has under the name `partner`
+    is resumed, and may gain cues. Whatever would lose learning must be asked for: `reconfigure` changes or drops
+    cues, `reset` starts afresh, and `restore` goes back to the checkpoint saved under that label.
+    """
+
+    def __init__(
+        self,
+        signals: Sequence[str] | Settings,
+        rate_hz: float | None = None,
+        *,
+        partner: str = "partner",
+        address: str = DEFAULT_ADDRESS,
+        keys: str | Path | None = None,
+        encoding: Encoding = "msgpack",
+        timeout_s: float = 30.0,
+        reconfigure: bool = False,
+        reset: bool = False,
+        restore: str | None = None,
+        **settings: Any,
+    ) -> None:
+        check_text("partner", partner, MAX_NAME_LENGTH)
+        check_number("timeout_s", timeout_s, 0.001, 1e6)
+        self.settings = _settings(signals, rate_hz, settings)
+        self.partner = partner
+        self.timeout_s = timeout_s
+        self.welcome: Welcome | None = None
+        choices = {"reconfigure": reconfigure, "reset": reset, "restore": restore}
+        self._hello = extend(self.settings, Hello, protocol=PROTOCOL, partner=partner, **choices)
+        self._connection = Connection(address, keys, encoding)
+
+    def save(self, label: str | None = None) -> Path:
+        """Put the agent on the service's disk now, and with a label keep that state as a checkpoint too."""
+        self._settle()
+        return Path(self._connection.ask(Save(self.partner, label), Saved, self.timeout_s).path)
+
+    def explain(self) -> dict[str, Explained]:
+        self._settle()
+        return self._connection.ask(Explain(self.partner), Explanations, self.timeout_s).cues
+
+    def close(self, forget: bool = False) -> None:
+        """End the session: the agent is saved, or with `forget` deleted along with its checkpoints."""
+        if self._connection.socket.closed:
+            return
+        try:
+            if forget or self._is_attached():
+                self._settle()
+                self._connection.ask(Bye(self.partner, forget), Goodbye, self.timeout_s)
+        except CoAgentError as error:
+            if forget or getattr(error, "code", None) == "storage":  # otherwise there was no session left to end
+                raise
+        finally:
+            self._connection.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _welcomed(self, welcome: Welcome) -> None:
+        self.welcome = welcome
+        self._hello = replace(self._hello, reset=False, restore=None)  # reconnecting must not wipe the agent again
+
+    def _is_attached(self) -> bool:
+        return self._connection.is_up
+
+    def _settle(self) -> None:
+        """Wait until the service has every sample given so far."""
+
+
+def _settings(signals: Sequence[str] | Settings, rate_hz: float | None, others: dict[str, Any]) -> Settings:
+    given = {name: value for name, value in others.items() if value is not None}
+    if isinstance(signals, Settings):
+        if rate_hz is not None or given:
+            raise CoAgentError(f"With Settings, leave out {', '.join(given) or 'rate_hz'}.")
+        return signals
+    if rate_hz is None or isinstance(signals, str):
+        raise CoAgentError('Give a list of signals and their rate, as in Client(["load"], 30, cues=...).')
+    return Settings(tuple(signals), rate_hz, **given)

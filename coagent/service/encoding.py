@@ -1,0 +1,124 @@
+"""Messages to and from bytes, in JSON or MessagePack. Nothing here knows of sockets."""
+
+import json
+import math
+from collections.abc import Iterable, Mapping
+from functools import cache
+from typing import Any, Literal
+
+import msgspec
+from msgspec import inspect
+
+from coagent.errors import CoAgentError
+from coagent.service.messages import (
+    MAX_MESSAGE_BYTES,
+    PROTOCOL,
+    Answer,
+    Hello,
+    Published,
+    Reply,
+    Request,
+    ServiceError,
+)
+
+Encoding = Literal["json", "msgpack"]
+
+_MESSAGEPACK_MAPS = frozenset(bytes([first]) for first in [*range(0x80, 0x90), 0xDE, 0xDF])
+_UNREADABLE = (ValueError, RecursionError, msgspec.DecodeError)
+_describe = cache(inspect.type_info)
+
+
+def _plain(value: Any) -> object:
+    """Arrays, array scalars and other containers as built-in types, without importing numpy."""
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    if isinstance(value, Iterable):
+        return dict(value) if isinstance(value, Mapping) else list(value)
+    raise CoAgentError(f"Cannot send {value!r:.60}: it is not a number.")
+
+
+ENCODE = {
+    "json": msgspec.json.Encoder(enc_hook=_plain).encode,
+    "msgpack": msgspec.msgpack.Encoder(enc_hook=_plain).encode,
+}
+_REQUESTS = {"json": msgspec.json.Decoder(Request).decode, "msgpack": msgspec.msgpack.Decoder(Request).decode}
+_REPLIES = {"json": msgspec.json.Decoder(Reply).decode, "msgpack": msgspec.msgpack.Decoder(Reply).decode}
+_PUBLISHED = msgspec.json.Decoder(Published).decode
+
+
+def encoding_of(frame: bytes) -> Encoding:
+    return "msgpack" if frame[:1] in _MESSAGEPACK_MAPS else "json"
+
+
+def decode_request(frame: bytes, encoding: Encoding) -> Request:
+    if len(frame) > MAX_MESSAGE_BYTES:
+        raise ServiceError("too_large", f"A message may hold {MAX_MESSAGE_BYTES} bytes, and this has {len(frame)}.")
+    request: Request
+    try:
+        request = _REQUESTS[encoding](frame)
+    except _UNREADABLE:
+        request = _decode_slowly(frame, encoding)
+    if type(request) is Hello:
+        _check_protocol(request.protocol)
+    return request
+
+
+def _decode_slowly(frame: bytes, encoding: Encoding) -> Request:
+    """Name the fault, or accept the NaN and Infinity that Python's own json module writes."""
+    try:
+        fields = json.loads(frame) if encoding == "json" else msgspec.msgpack.decode(frame)
+        msgspec.msgpack.encode(fields)  # refuses half a surrogate pair, which no reply could quote
+    except (*_UNREADABLE, OverflowError, TypeError) as error:
+        raise ServiceError("bad_message", f"This is neither JSON nor a MessagePack map: {error!s:.200}") from error
+    is_hello = isinstance(fields, dict) and fields.get("type") == "hello"
+    if is_hello:
+        _check_protocol(fields.get("protocol"))
+    try:
+        request: Request = msgspec.convert(fields, Request)
+    except _UNREADABLE as error:
+        raise ServiceError("bad_settings" if is_hello else "bad_message", f"{error!s:.500}") from error
+    return request
+
+
+def _check_protocol(protocol: object) -> None:
+    if protocol != PROTOCOL:
+        raise ServiceError("unsupported_protocol", f'This service needs "protocol": {PROTOCOL} in a hello.')
+
+
+def decode_reply(frame: bytes) -> Reply:
+    reply: Reply
+    try:
+        reply = _REPLIES[encoding_of(frame)](frame)
+    except msgspec.ValidationError:
+        reply = msgspec.convert(_with_nans(msgspec.json.decode(frame), _describe(Answer)), Reply)
+    return reply
+
+
+def decode_published(frame: bytes) -> Published:
+    try:
+        return _PUBLISHED(frame)
+    except msgspec.ValidationError:
+        return msgspec.convert(_with_nans(msgspec.json.decode(frame), _describe(Published)), Published)
+
+
+def _with_nans(value: Any, kind: inspect.Type | None) -> Any:
+    """JSON writes NaN as null; put it back wherever the record has a float."""
+    if value is None:
+        return math.nan if isinstance(kind, inspect.FloatType) else None
+    if isinstance(kind, inspect.UnionType):
+        return _with_nans(value, kind.types[0])
+    if isinstance(kind, inspect.DictType):
+        return {key: _with_nans(item, kind.value_type) for key, item in value.items()}
+    if isinstance(kind, inspect.StructType):
+        kinds = {field.name: field.type for field in kind.fields}
+        return {key: _with_nans(item, kinds.get(key)) for key, item in value.items()}
+    return value
+
+
+def topic(partner: str) -> bytes:
+    """How each of this partner's published frames begins, so that a subscription can select them."""
+    return b'{"partner":' + ENCODE["json"](partner) + b","
+
+
+def encode_published(published: Published) -> bytes:
+    return ENCODE["json"]({"partner": published.partner, "type": "output"} | msgspec.structs.asdict(published))

@@ -1,0 +1,98 @@
+"""Hearing the outputs that a service publishes."""
+
+import math
+import time
+from pathlib import Path
+from typing import Self
+
+import zmq
+
+from coagent.service.addresses import DEFAULT_ADDRESS, Address, parse_address
+from coagent.service.connection import NO_WAIT, Connection, seconds_until
+from coagent.service.encoding import decode_published, topic
+from coagent.service.messages import List, Partners, PartnerStatus, Published, gone_stale
+
+ASK_INTERVAL_S = 1.0
+MAX_PER_CALL = 10_000
+
+
+class Listener:
+    """The outputs of one partner or of all, from the service at `address`.
+
+    It may start before the service and outlive it: once a second it asks where outputs are being published.
+    """
+
+    def __init__(
+        self, address: str = DEFAULT_ADDRESS, partner: str | None = None, keys: str | Path | None = None
+    ) -> None:
+        self.partner = partner
+        self.partners: list[PartnerStatus] = []
+        self._connection = Connection(address, keys)
+        self._same_clock = self._connection.address.is_loopback
+        self._subscriber: zmq.Socket[bytes] | None = None
+        self._source: Address | None = None
+        self._next_ask_at = -math.inf
+        self._answered_at = -math.inf
+        self._newest: dict[str | None, tuple[Published, float]] = {}  # each with the time when it goes stale
+
+    @property
+    def connected(self) -> bool:
+        """Whether the service has answered lately."""
+        return time.monotonic() - self._answered_at < 3 * ASK_INTERVAL_S
+
+    def receive(self, timeout_s: float = 0.0) -> list[Published]:
+        """All that came since the last call, oldest first, waiting up to `timeout_s` for the first."""
+        deadline = time.monotonic() + timeout_s
+        while True:
+            self._follow_service()
+            outputs = self._drain()
+            left_s = seconds_until(deadline)
+            if outputs or not left_s:
+                return outputs
+            (self._subscriber or self._connection.socket).poll(math.ceil(1000 * min(left_s, 0.02)))
+
+    def latest(self, partner: str | None = None) -> Published | None:
+        """The newest output of that partner, or of any; stale if its stream has gone quiet. None before the first."""
+        self.receive()
+        if partner not in self._newest:
+            return None
+        output, stale_at = self._newest[partner]
+        return output if time.monotonic() <= stale_at else gone_stale(output)
+
+    def close(self) -> None:
+        self._connection.close()
+        if self._subscriber is not None:
+            self._subscriber.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _follow_service(self) -> None:
+        if time.monotonic() >= self._next_ask_at and self._connection.offer(List()):
+            self._next_ask_at = time.monotonic() + ASK_INTERVAL_S
+        while isinstance(reply := self._connection.poll(), Partners):
+            self.partners, self._answered_at = reply.partners, time.monotonic()
+            # The service may be bound to all its interfaces, so only the port that it names is of use.
+            source = self._connection.address._replace(port=parse_address(reply.publish, has_keys=True).port)
+            if source != self._source:
+                if self._subscriber is not None:
+                    self._subscriber.close()
+                self._source, self._subscriber = source, self._connection.connect(zmq.SUB, source)
+                self._subscriber.subscribe(b"" if self.partner is None else topic(self.partner))
+
+    def _drain(self) -> list[Published]:
+        outputs: list[Published] = []
+
+        while self._subscriber is not None and len(outputs) < MAX_PER_CALL:
+            try:
+                output = decode_published(self._subscriber.recv(NO_WAIT))
+            except zmq.Again:
+                break
+            queued_s = max(0.0, time.time() - output.published_at) if self._same_clock else 0.0
+            stale_at = time.monotonic() + output.stale_after_s - queued_s
+            self._newest[output.partner] = self._newest[None] = output, stale_at
+            outputs.append(output)
+        return outputs

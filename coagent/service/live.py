@@ -1,0 +1,204 @@
+"""The client for control loops, which never waits on the co-agent."""
+
+import logging
+import math
+import time
+from collections import deque
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from msgspec.structs import replace
+
+from coagent.errors import CoAgentError, unknown_name
+from coagent.outputs import CueOutput, Output
+from coagent.service.attachment import Attachment, Values
+from coagent.service.connection import seconds_until
+from coagent.service.messages import Answer, Error, Reading, Reply, ServiceError, Step, Welcome, gone_stale, narrow
+from coagent.settings.agent import Settings
+from coagent.settings.limits import check_number
+from coagent.settings.ranking import RankingOutput
+
+MAX_HELD_SAMPLES = 10_000
+MESSAGES_PER_CALL = 32  # bounds the time that catching up can take from one turn of the partner's loop
+HELLO_INTERVAL_S = 1.0
+
+log = logging.getLogger(__name__)
+
+
+class LiveClient(Attachment):
+    """Sends each sample and returns the newest output that has come, waiting at most `wait_s` for this sample's.
+
+    An output is stale once its sample is older than two sample periods plus `late_s`. While the service is away,
+    samples are held and sent when it returns. `Attachment` lists the other arguments.
+    """
+
+    def __init__(
+        self,
+        signals: Sequence[str] | Settings,
+        rate_hz: float | None = None,
+        *,
+        wait_s: float = 0.0,
+        late_s: float = 0.1,
+        **options: Any,
+    ) -> None:
+        check_number("wait_s", wait_s, 0, 1e6)
+        check_number("late_s", late_s, 0, 1e6)
+        super().__init__(signals, rate_hz, **options)
+        self._wait_s = wait_s
+        self._fresh_for_s = late_s + 2 / self.settings.rate_hz
+        self._held: deque[tuple[Step, float]] = deque(maxlen=MAX_HELD_SAMPLES)  # each with the time it was taken
+        self._unanswered: deque[tuple[int, float]] = deque(maxlen=MAX_HELD_SAMPLES)
+        self._taken = 0
+        self._seq_offset = 0  # from our count of samples to the service's
+        self._ready = False
+        self._next_hello_at = -math.inf
+        self._refusal: ServiceError | None = None
+        self._output = _nothing_yet(self.settings)
+        self._fresh_until = -math.inf
+
+    def step(
+        self,
+        values: Values,
+        time_s: float | None = None,
+        restart: bool = False,
+        action: int | None = None,
+        action_probability: float | None = None,
+        reward: float | None = None,
+        responded: bool = False,
+        learn: bool = True,
+    ) -> Output:
+        """As `CoAgent.step`. Only values that do not fit the signals raise; other faults show in `problem`."""
+        now = time.monotonic()
+        fields = (time_s, bool(restart), action, action_probability, reward, bool(responded), bool(learn))
+        step = Step(self._copy(values), *fields, partner=self.partner, seq=self._taken + 1)
+        self._taken += 1
+        self._held.append((step, now))
+        self._exchange()
+        while self._ready and self._unanswered and (left_s := seconds_until(now + self._wait_s)):
+            self._exchange(left_s)
+        return self._newest()
+
+    def latest(self) -> Output:
+        """The newest output, without sending a sample."""
+        self._exchange()
+        return self._newest()
+
+    @property
+    def problem(self) -> str | None:
+        """Why outputs are stale, or None if they are not."""
+        if time.monotonic() <= self._fresh_until:
+            return None
+        if self._refusal is not None:
+            return str(self._refusal)
+        return "The co-agent has no recent answer." if self._ready else f"No co-agent at {self._connection.address}."
+
+    def wait_ready(self, timeout_s: float | None = None) -> None:
+        """Block until the service has welcomed this partner, or raise its reason for refusing."""
+        timeout_s = self.timeout_s if timeout_s is None else timeout_s
+        deadline = time.monotonic() + timeout_s
+        self._refusal = None
+        while not self._ready:
+            self._exchange(0.005)
+            if not self._ready and (self._refusal or not seconds_until(deadline)):
+                raise self._refusal or self._connection.silence(timeout_s)
+
+    def _is_attached(self) -> bool:
+        return (self._ready or self._refusal is None) and super()._is_attached()
+
+    def _settle(self) -> None:
+        deadline = time.monotonic() + self.timeout_s
+        self.wait_ready()
+        while self._held or self._unanswered:
+            if not seconds_until(deadline):
+                raise self._connection.silence(self.timeout_s)
+            self._exchange(0.005)
+
+    def _copy(self, values: Values) -> list[Reading]:
+        """The caller may refill its buffer before a held sample is sent."""
+        signals = self.settings.signals
+        if isinstance(values, Mapping):
+            for name in values.keys() - signals:
+                raise unknown_name("signal", str(name), signals)
+            values = [values.get(name) for name in signals]
+        try:
+            readings: list[Reading] = [None if value is None else float(value) for value in values]
+        except (TypeError, ValueError) as error:
+            raise CoAgentError(f"Each value must be a number or None: {error}.") from error
+        if len(readings) != len(signals):
+            raise CoAgentError(f"Expected {len(signals)} values, one for each signal, not {len(readings)}.")
+        return readings
+
+    def _newest(self) -> Output:
+        return self._output if time.monotonic() <= self._fresh_until else gone_stale(self._output)
+
+    def _exchange(self, wait_s: float = 0.0) -> None:
+        for _ in range(2 * MESSAGES_PER_CALL):
+            reply = self._connection.poll(wait_s)
+            if reply is None:
+                break
+            self._take(reply)
+            wait_s = 0.0
+        if self._ready:
+            self._send_held()
+        elif time.monotonic() >= self._next_hello_at and self._connection.offer(self._hello):
+            self._next_hello_at = time.monotonic() + HELLO_INTERVAL_S
+
+    def _send_held(self) -> None:
+        for _ in range(min(len(self._held), MESSAGES_PER_CALL)):
+            step, taken_at = self._held.popleft()
+            seq = step.seq + self._seq_offset
+            if not self._connection.offer(replace(step, seq=seq)):
+                self._held.appendleft((step, taken_at))
+                self._start_over()
+                return
+            self._unanswered.append((seq, taken_at))
+
+    def _take(self, reply: Reply) -> None:
+        if isinstance(reply, Answer):
+            self._output = replace(narrow(reply, Output), stale=False)  # its age, which we know, decides that
+            self._fresh_until = self._answered(reply.seq) + self._fresh_for_s
+            self._refusal = None
+        elif isinstance(reply, Welcome) and not self._ready:
+            if self.welcome is not None and not reply.resumed:
+                log.warning("The service restarted without --state, so %r is learning afresh.", self.partner)
+            self._welcomed(reply)
+            first = self._held[0][0].seq if self._held else self._taken + 1
+            self._seq_offset = max(self._seq_offset, reply.next_seq - first)
+            self._ready, self._refusal = True, None
+        elif isinstance(reply, Error):
+            self._take_error(reply)
+
+    def _take_error(self, error: Error) -> None:
+        if error.code in ("unknown_partner", "out_of_order", "name_in_use") and self._ready:
+            self._start_over()
+        elif error.seq is not None:
+            self._answered(error.seq)
+        elif self._unanswered:  # a step too malformed for the service to read its seq
+            self._unanswered.popleft()
+        if error.code not in ("unknown_partner", "out_of_order"):  # which the next hello puts right
+            if self._refusal is None or self._refusal.code != error.code:
+                log.warning("The co-agent refused %r: %s", self.partner, error.message)
+            self._refusal = ServiceError(error.code, error.message)
+
+    def _answered(self, seq: int) -> float:
+        """Strike off this sample and those before it, and return when it was taken."""
+        taken_at = -math.inf
+        while self._unanswered and self._unanswered[0][0] <= seq:
+            taken_at = self._unanswered.popleft()[1]
+        return taken_at
+
+    def _start_over(self) -> None:
+        self._ready = False
+        self._next_hello_at = -math.inf
+        self._unanswered.clear()
+
+
+def _nothing_yet(settings: Settings) -> Output:
+    """An output with every name in it, so that the partner's code can index it from the first step."""
+    counts: dict[str, Any] = dict.fromkeys(CueOutput.__struct_fields__, 0)
+    unknown = dict.fromkeys(settings.predictions, math.nan)
+    rankings = {
+        name: RankingOutput(tuple(ranking.options), dict.fromkeys(ranking.options, 1 / len(ranking.options)))
+        for name, ranking in settings.rankings.items()
+    }
+    return Output(dict.fromkeys(settings.cues, CueOutput(**counts)), unknown, unknown, unknown, rankings=rankings)

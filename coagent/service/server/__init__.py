@@ -1,0 +1,1 @@
+"""The service's own side: sockets, one session for each partner, and saving."""

@@ -1,0 +1,86 @@
+"""Which connection speaks for each partner.
+
+A name is held until its connection closes, so a partner that crashed can come back at once, and a second live one
+cannot take its place.
+"""
+
+import time
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from coagent.service.messages import ServiceError
+from coagent.service.server.sockets import Letter, Sockets
+
+GRACE_S = 0.5  # a new connection's first message can overtake the news that the old one closed
+ABANDONED_S = 60.0  # for a holder that hangs, or whose machine vanished without closing anything
+MAX_CONTENDERS = 256
+
+
+@dataclass(slots=True)
+class Claim:
+    peer: bytes
+    descriptor: int
+    heard_at: float
+    patience_s: float = ABANDONED_S
+    confirmed: bool = False
+
+
+class Claims:
+    def __init__(self, sockets: Sockets, admit: Callable[[str, Letter], None]) -> None:
+        self._sockets = sockets
+        self._admit = admit
+        self._claims: dict[str, Claim] = {}
+        self._open: set[int] = set()
+        self._contenders: deque[tuple[str, Letter, float]] = deque()
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._claims
+
+    def submit(self, name: str, letter: Letter) -> None:
+        """Admit a request that would change a partner's agent, if its sender holds the name or can take it."""
+        claim = self._claims.get(name)
+        if claim is not None and claim.peer == letter.envelope[0]:
+            claim.heard_at = time.monotonic()
+            self._admit(name, letter)
+        else:
+            grace_s = GRACE_S if len(self._contenders) < MAX_CONTENDERS else 0.0
+            self._contenders.append((name, letter, time.monotonic() + grace_s))
+            self.settle()
+
+    def confirm(self, name: str, rate_hz: float) -> None:
+        if claim := self._claims.get(name):
+            claim.confirmed, claim.patience_s = True, max(ABANDONED_S, 3 / rate_hz)
+
+    def release(self, name: str, letter: Letter, even_if_confirmed: bool) -> None:
+        claim = self._claims.get(name)
+        if claim and claim.peer == letter.envelope[0] and (even_if_confirmed or not claim.confirmed):
+            del self._claims[name]
+
+    def settle(self) -> None:
+        """Free the names of closed connections, then admit or refuse those who wait."""
+        for descriptor, opened in self._sockets.comings_and_goings():
+            if opened:
+                self._open.add(descriptor)
+            else:
+                self._open.discard(descriptor)
+                self._claims = {name: claim for name, claim in self._claims.items() if claim.descriptor != descriptor}
+        now = time.monotonic()
+        for _ in range(len(self._contenders)):
+            name, letter, deadline = self._contenders.popleft()
+            if self._take(name, letter, now):
+                self._admit(name, letter)
+            elif now < deadline:
+                self._contenders.append((name, letter, deadline))
+            else:
+                message = f"Another client is attached as {name!r}. Close it, or choose another partner name."
+                self._sockets.refuse(letter, ServiceError("name_in_use", message))
+
+    def _take(self, name: str, letter: Letter, now: float) -> bool:
+        claim, descriptor = self._claims.get(name), letter.descriptor
+        # A descriptor in new hands means that the connection which had it is gone.
+        if claim and claim.descriptor != descriptor and now - claim.heard_at < claim.patience_s:
+            return False
+        if descriptor in self._open:  # else these are the last words of a client that has left
+            self._claims[name] = Claim(letter.envelope[0], descriptor, now)
+        return True

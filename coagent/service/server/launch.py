@@ -1,0 +1,55 @@
+"""Running the service as a process: warm up, announce, serve, and stop cleanly."""
+
+import gc
+import logging
+import os
+import signal
+import sys
+import threading
+from contextlib import closing
+from pathlib import Path
+
+from coagent.agent import CoAgent
+from coagent.service.addresses import Address
+from coagent.service.private import READY
+from coagent.service.server.keeper import Keeper
+from coagent.service.server.service import Service
+from coagent.service.server.sockets import Sockets
+from coagent.settings.questions import Cue, Prediction
+
+log = logging.getLogger(__name__)
+
+
+def serve(
+    address: Address, keys: Path | None, state: Path | None, record: Path | None, max_partners: int, child: bool
+) -> None:
+    keeper = Keeper(state, record)
+    with closing(Sockets(address, keys)) as sockets:
+        _warm_up()
+        service = Service(sockets, keeper, max_partners)
+        for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"):
+            if hasattr(signal, name) and (name != "SIGHUP" or signal.getsignal(signal.SIGHUP) != signal.SIG_IGN):
+                signal.signal(getattr(signal, name), lambda *_: service.stop())
+        if child:
+            threading.Thread(target=_stop_with_parent, args=(service,), daemon=True).start()
+        sys.setswitchinterval(1e-4)  # by default a busy worker thread would hold up each step for 5 ms at a time
+        gc.freeze()  # or each full collection would walk numba's objects, for tens of milliseconds
+        print(f"{READY}{sockets.address}", flush=True)
+        log.info("Publishing on %s. Stop with Ctrl-C.", sockets.publish_address)
+        if state is None:
+            log.info("Agents last until the service stops; --state DIR keeps them.")
+        service.run()
+
+
+def _warm_up() -> None:
+    cues, predictions = {"cue": Cue("x > 0", lead_s=1)}, {"prediction": Prediction("x", horizon_s=1)}
+    agent = CoAgent(["x"], 10, cues=cues, predictions=predictions)
+    agent.step([0.0])
+    agent.think()
+    agent.snapshot()
+
+
+def _stop_with_parent(service: Service) -> None:
+    while os.read(sys.stdin.fileno(), 1024):
+        pass
+    service.stop()

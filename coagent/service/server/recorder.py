@@ -1,0 +1,51 @@
+"""Recording one agent's stream. Samples gather in memory, and the writer thread appends them."""
+
+import logging
+import secrets
+import time
+from collections.abc import Callable
+from concurrent.futures import Executor
+from pathlib import Path
+
+import msgspec
+
+from coagent.agent import CoAgent
+from coagent.errors import CoAgentError
+from coagent.service.messages import Sample
+from coagent.service.server.store import file_stem
+from coagent.service.streams import header_line, start_of
+
+log = logging.getLogger(__name__)
+
+
+class Recorder:
+    def __init__(self, folder: Path, partner: str, agent: CoAgent, writer: Executor) -> None:
+        self.path = folder / f"{file_stem(partner)}-{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(2)}.stream"
+        self.error: str | None = None
+        self._writer = writer
+        self._encoder = msgspec.json.Encoder()
+        self._lines = bytearray(header_line(partner, agent.settings))
+        start = agent.snapshot()
+        writer.submit(self._write, lambda: start.save(start_of(self.path)))
+
+    def add(self, sample: Sample) -> None:
+        self._encoder.encode_into(sample, self._lines, -1)
+        self._lines += b"\n"
+
+    def flush(self) -> None:
+        lines, self._lines = self._lines, bytearray()
+        if lines:
+            self._writer.submit(self._write, lambda: self._append(lines))
+
+    def _append(self, lines: bytearray) -> None:
+        with self.path.open("ab") as file:
+            file.write(lines)
+
+    def _write(self, write: Callable[[], None]) -> None:
+        """The first failure ends the recording, since a stream with a hole would replay to other outputs."""
+        if self.error is None:
+            try:
+                write()
+            except (OSError, CoAgentError) as error:
+                self.error = f"The recording {self.path} ends early: {error}"
+                log.error("%s", self.error)

@@ -1,0 +1,41 @@
+"""The state folder: one subfolder for each partner, holding its agent and its checkpoints."""
+
+import hashlib
+import re
+import shutil
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from coagent.errors import CoAgentError
+
+
+def file_stem(name: str) -> str:
+    """A name as one harmless part of a path. The digest keeps apart names that look alike to a file system."""
+    readable = re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")[:40]
+    return f"{readable or 'x'}-{hashlib.sha256(name.encode()).hexdigest()[:12]}"
+
+
+class Store:
+    """Holds the folder's lock until closed; the operating system frees it if the process dies."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder.resolve()
+        self._folder.mkdir(parents=True, exist_ok=True)
+        self._lock = FileLock(self._folder / "service.lock")
+        try:
+            self._lock.acquire(timeout=2)
+        except Timeout as error:
+            raise CoAgentError(f"Another service is using {folder}. Stop it, or choose another --state.") from error
+        for draft in self._folder.glob(f"*-{'[0-9a-f]' * 12}/.*.agent.*.part"):  # left by a kill during a save
+            draft.unlink()
+
+    def path(self, partner: str, label: str | None = None) -> Path:
+        return self._folder / file_stem(partner) / f"{'latest' if label is None else file_stem(label)}.agent"
+
+    def forget(self, partner: str) -> None:
+        if (folder := self.path(partner).parent).exists():
+            shutil.rmtree(folder)
+
+    def close(self) -> None:
+        self._lock.release()

@@ -1,0 +1,139 @@
+import inspect
+import math
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from msgspec.structs import replace
+
+from coagent import Client, CoAgent, CoAgentError, Cue
+from coagent.service.inspector import Inspector
+from coagent.service.live import LiveClient
+from coagent.service.messages import Sample, ServiceError
+from tests.coagent.service.partners import SETTINGS, free_address, same, sample
+
+
+def taught(name, address, steps=120, **options):
+    client = Client(SETTINGS, partner=name, address=address, **options)
+    for index in range(steps):
+        client.step(sample(index))
+    return client
+
+
+@pytest.mark.parametrize("encoding", ["json", "msgpack"])
+def test_outputs_are_those_of_a_local_agent(address, name, encoding):
+    agent = CoAgent.from_settings(SETTINGS)
+    cued = False
+    with Client(SETTINGS, partner=name, address=address, encoding=encoding) as client:
+        for index in range(600):
+            position, load = sample(index)
+            forms = [[position, load], np.array([position, load]), {"load": load}, (math.nan, np.float32(load))]
+            values = forms[index % 4 if index < 40 else 0]
+            extras = {"time_s": np.float64(index / 31), "restart": index == 70, "action": np.int64(index % 2)}
+            extras |= {"action_probability": 0.5, "reward": load, "responded": index == 90, "learn": index != 95}
+            output = client.step(values, **extras)
+            assert same(output, agent.step(values, **extras))
+            cued |= output.cues["contact"].on
+    assert cued
+
+
+def test_every_argument_of_step_travels():
+    arguments = list(inspect.signature(CoAgent.step).parameters)
+    assert arguments == list(inspect.signature(Client.step).parameters)
+    assert arguments == list(inspect.signature(LiveClient.step).parameters)
+    assert arguments[1:] == list(Sample.__struct_fields__)
+
+
+def test_clients_load_no_numerical_library():
+    modules = ", ".join(f"coagent.service.{name}" for name in ("client", "live", "listener", "inspector", "private"))
+    check = f"import sys, {modules}; sys.exit('numpy' in sys.modules or 'numba' in sys.modules)"
+    subprocess.run([sys.executable, "-c", check], check=True)
+
+
+@pytest.mark.parametrize("values", [[1.0], {"lode": 1.0}, ["a", "b"], [object(), 1.0]])
+def test_a_refused_step_changes_nothing(address, name, values):
+    with Client(SETTINGS, partner=name, address=address) as client:
+        with pytest.raises(CoAgentError):
+            client.step(values)
+        assert same(client.step(sample(0)), CoAgent.from_settings(SETTINGS).step(sample(0)))
+
+
+def test_an_absent_service_is_named():
+    with pytest.raises(ServiceError, match="coagent serve") as caught:
+        Client(["x"], 10, address=free_address(), timeout_s=0.05)
+    assert caught.value.code == "timeout"
+
+
+def test_checkpoints_restore_reset_and_forget(address, name):
+    with taught(name, address) as client:
+        checkpoint = client.save("after practice")
+        expected = client.step(sample(120))
+    assert CoAgent.load(checkpoint).steps == 120
+    with Client(SETTINGS, partner=name, address=address) as client:
+        assert (client.welcome.resumed, client.welcome.steps) == (True, 121)
+    with Client(SETTINGS, partner=name, address=address, reset=True) as client:
+        assert (client.welcome.resumed, client.welcome.steps) == (False, 0)
+    with pytest.raises(ServiceError, match="no checkpoint"):
+        Client(SETTINGS, partner=name, address=address, restore="before practice")
+    client = Client(SETTINGS, partner=name, address=address, restore="after practice")
+    assert same(client.step(sample(120)), expected)
+    client.close(forget=True)
+    assert not checkpoint.parent.exists()
+
+
+def test_a_cue_may_be_added_but_is_dropped_only_on_request(address, name):
+    with taught(name, address) as client:
+        events = client.step(sample(120)).cues["contact"].events
+    more = replace(SETTINGS, cues=SETTINGS.cues | {"left": Cue("position < -0.9", lead_s=0.3)})
+    with Client(more, partner=name, address=address) as client:
+        assert client.step(sample(121)).cues["contact"].events == events > 0
+    with pytest.raises(ServiceError, match=r"cues\.left") as caught:
+        Client(SETTINGS, partner=name, address=address)
+    assert caught.value.code == "settings_mismatch"
+    with Client(SETTINGS, partner=name, address=address, reconfigure=True) as client:
+        assert client.step(sample(122)).cues.keys() == {"contact"}
+        assert client.welcome.steps == 122
+
+
+def test_other_signals_overwrite_nothing(address, name):
+    with taught(name, address) as client:
+        path = client.save()
+    before = path.read_bytes()
+    with pytest.raises(ServiceError, match="position, load"):
+        Client(["load"], 30, partner=name, address=address, reconfigure=True)
+    assert path.read_bytes() == before
+
+
+def test_a_damaged_agent_is_reported_and_kept(address, name):
+    with taught(name, address, steps=1) as client:
+        path = client.save()
+    path.write_bytes(b"cut off")
+    with pytest.raises(ServiceError) as caught:
+        Client(SETTINGS, partner=name, address=address)
+    assert caught.value.code == "storage"
+    assert path.read_bytes() == b"cut off"
+
+
+def test_names_stay_inside_the_state_folder_and_apart(address, folder):
+    paths = set()
+    for name in ["../up", "..", "CON", "a/b\\c:d", "Arm", "arm", "手", "x" * 200]:
+        with Client(["x"], 1, partner=name, address=address) as client:
+            path = client.save(name)
+        assert path.parent.parent == (folder / "state").resolve()
+        paths.add(str(path.parent).lower())
+    assert len(paths) == 8
+
+
+def test_an_inspector_sees_partners(address, name):
+    with Inspector(address, timeout_s=60) as service:
+        with taught(name, address) as client:
+            [status] = [status for status in service.partners() if status.partner == name]
+            assert (status.connected, status.steps, status.storage_error) == (True, 120, None)
+            assert service.describe(name) == SETTINGS
+            assert service.explain(name)["contact"].text == client.explain()["contact"].text != ""
+            with pytest.raises(ServiceError, match="Another client"):
+                service.forget(name)
+            path = client.save()
+        service.forget(name)
+    assert not path.exists()

@@ -1,0 +1,67 @@
+import math
+
+import numpy as np
+import pytest
+
+from coagent import CoAgent, CoAgentError, Cue
+from coagent.service.live import LiveClient
+from coagent.service.messages import ServiceError
+from coagent.service.private import service_process
+from tests.coagent.service.partners import PATIENCE_S, SETTINGS, free_address, same, sample
+from tests.rigs import wait_for
+
+
+def test_with_no_service_every_cue_is_lost():
+    with LiveClient(SETTINGS, address=free_address()) as live:
+        output = live.step(sample(0))
+        assert output.stale
+        assert (output.cues["contact"].on, output.cues["contact"].state) == (False, "lost")
+        assert math.isnan(output.predictions["soon"])
+        assert "No co-agent" in live.problem
+        with pytest.raises(CoAgentError, match="2 values"):
+            live.step([1.0])
+        with pytest.raises(CoAgentError, match="'load'"):
+            live.step({"lode": 1.0})
+
+
+def test_a_burst_from_one_buffer_is_learned_in_full(address, name):
+    agent, buffer = CoAgent.from_settings(SETTINGS), np.zeros(2)
+    with LiveClient(SETTINGS, partner=name, address=address, late_s=PATIENCE_S) as live:
+        for index in range(1500):
+            buffer[:] = sample(index)
+            live.step(buffer)
+            expected = agent.step(buffer)
+        assert CoAgent.load(live.save()).steps == 1500
+        assert same(live.latest(), expected)
+        assert live.problem is None
+
+
+def test_waiting_gives_this_samples_output_until_it_ages(address, name):
+    with LiveClient(SETTINGS, partner=name, address=address, wait_s=PATIENCE_S, late_s=2) as live:
+        live.wait_ready()
+        assert same(live.step(sample(0)), CoAgent.from_settings(SETTINGS).step(sample(0)))
+        wait_for(lambda: live.latest().stale)
+        assert live.latest().cues["contact"].state == "lost"
+
+
+def test_a_refused_hello_is_reported(address, name):
+    with LiveClient(["load"], 30, cues={"contact": Cue("lode > 1", 1)}, partner=name, address=address) as live:
+        with pytest.raises(ServiceError, match="'load'"):
+            live.wait_ready()
+        assert live.step([0.0]).stale
+        assert "'load'" in live.problem
+
+
+def test_it_finds_a_late_service_and_a_restarted_one_without_resetting_again(tmp_path):
+    address = free_address()
+    arguments = f"--bind={address}", f"--state={tmp_path}"
+    with LiveClient(SETTINGS, address=address, late_s=1, reset=True) as live:
+        assert live.step(sample(0)).stale
+        with service_process(*arguments) as (_, process):
+            wait_for(lambda: not live.step(sample(0)).stale)
+            saved = CoAgent.load(live.save()).steps
+            process.kill()
+        wait_for(lambda: live.step(sample(0)).stale)
+        with service_process(*arguments):
+            wait_for(lambda: not live.step(sample(0)).stale)
+            assert (live.welcome.resumed, live.welcome.steps) == (True, saved)
