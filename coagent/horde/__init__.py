@@ -1,0 +1,1 @@
+"""Many general value functions, learned at once from one stream of features."""

@@ -1,0 +1,108 @@
+"""The Horde's entry points, for Python and for other compiled loops. The type of `d` picks the rule."""
+
+from typing import Any
+
+import numpy as np
+from numba.extending import overload
+
+from coagent.kernels.demons import NEWEST, Demons, acceptable, first_row, stage, write_values
+from coagent.kernels.gradient import Gradient, learn_gradient
+from coagent.kernels.jit import F32, F64, I64, Bools, kernel
+from coagent.kernels.lanes import WIDTH, load, spread
+from coagent.kernels.swift import Swift, learn_swift
+from coagent.kernels.true_online import B, C, E, TrueOnline, learn_true_online
+
+RULES = {TrueOnline: learn_true_online, Swift: learn_swift, Gradient: learn_gradient}
+
+
+def _learn_block(d: Demons, block: int, cumulants: F64, values: F64) -> None:
+    RULES[type(d)](d, block, cumulants, values)
+
+
+@overload(_learn_block, strict=False, jit_options={"_nrt": False, "forceinline": True})
+def _pick_rule(d: Any, block: Any, cumulants: Any, values: Any) -> Any:
+    rule = RULES[d.instance_class]
+    return lambda d, block, cumulants, values: rule(d, block, cumulants, values)
+
+
+@kernel(_nrt=False)
+def learn(d: Demons, first: int, last: int, cumulants: F64, values: F64) -> None:
+    """Take the staged step in blocks first to last - 1."""
+    for block in range(first, last):
+        _learn_block(d, block, cumulants, values)
+
+
+@kernel(_nrt=False)
+def step(
+    d: Demons,
+    indices: I64,
+    magnitudes: F64,
+    cumulants: F64,
+    action: int,
+    probability: float,
+    restart: bool,
+    values: F64,
+) -> bool:
+    """Learn from arriving at these features, and write their values from before the update.
+
+    Empty `magnitudes` are all 1. `action`, taken with `probability`, led here. `cumulants` has one number for each
+    demon, and `values` one for each demon and value; both are contiguous. Returns False, with nothing changed, if an
+    argument is out of range.
+    """
+    n_demons = d.question.shape[1]
+    if len(cumulants) != n_demons or len(values) != n_demons * d.info[0]["n_values"]:
+        return False
+    if not stage(d, indices, magnitudes, int(action), float(probability), bool(restart)):
+        return False
+    learn(d, np.int64(0), len(d.live), cumulants, values)
+    return True
+
+
+@kernel(_nrt=False)
+def run(
+    d: Demons,
+    first: int,
+    last: int,
+    starts: I64,
+    indices: I64,
+    magnitudes: F64,
+    cumulants: F64,
+    asked: I64,
+    questions: F32,
+    actions: I64,
+    probabilities: F64,
+    restarts: Bools,
+    values: F64,
+) -> None:
+    """Many checked steps of blocks first to last - 1.
+
+    Step t has the features from starts[t] to starts[t + 1], and questions[k, t] as row asked[k] of the question.
+    """
+    for t in range(len(cumulants)):
+        for k in range(len(asked)):
+            for lane in range(first * WIDTH, last * WIDTH):
+                d.question[asked[k], d.order[lane]] = questions[k, t, d.order[lane]]
+        span = slice(starts[t], starts[t + 1])
+        stage(d, indices[span], magnitudes[span], actions[t], probabilities[t], restarts[t])
+        learn(d, first, last, cumulants[t], values[t])
+
+
+@kernel(_nrt=False)
+def predict(d: Demons, indices: I64, magnitudes: F64, values: F64) -> bool:
+    """Write the values of any features, changing nothing else. Returns False if an argument is out of range."""
+    info, rows, x = d.info[0], d.rows, d.x[d.counts[NEWEST]]
+    if not acceptable(len(x), indices, magnitudes) or len(values) != d.question.shape[1] * info["n_values"]:
+        return False
+    for block in range(len(d.live)):
+        at = block * info["lane_stride"]
+        e, b = load(d.lanes, at + E), load(d.lanes, at + B)
+        for a in range(info["n_values"]):
+            v, start = spread(0.0), first_row(d, block, a)
+            for k in range(len(indices)):
+                row = start + indices[k] * info["row_stride"]
+                w = load(rows, row)
+                if info["lazy"]:
+                    w = w + load(rows, row + C) * e + b * x[indices[k]]
+                v = v + w * (magnitudes[k] if len(magnitudes) else 1.0)
+            write_values(d, block, a, v, values)
+    return True
