@@ -1,7 +1,7 @@
-"""What helps the player during a block. The co-agent over ZeroMQ is in `remote.py`."""
+"""What helps the player during a block."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 import msgspec
 
@@ -11,6 +11,12 @@ from studies.tasks.task import SILENT, World
 
 if TYPE_CHECKING:
     from coagent.agent import CoAgent
+    from coagent.service.client import Client
+    from coagent.service.live import LiveClient
+
+SETTLE_S = 0.2
+
+Agent = TypeVar("Agent", bound="CoAgent | Client | LiveClient")
 
 
 class Aid:
@@ -35,14 +41,14 @@ class Oracle(Aid):
         return world.oracle()
 
 
-class Learner(Aid):
-    """A co-agent in this process, ours or the published recipe. With `learn` false it is frozen."""
+class Learner(Aid, Generic[Agent]):
+    """Our co-agent or the published recipe, in this process or behind a client. With `learn` false it is frozen."""
 
-    def __init__(self, agent: "CoAgent", learn: bool = True) -> None:
+    def __init__(self, agent: Agent, learn: bool = True) -> None:
         self.agent = agent
         self.learn = learn
 
-    def step(self, world: World) -> Output:
+    def step(self, world: World) -> Output | None:
         sample = world.sense()
         return self.agent.step(
             sample.values,
@@ -53,6 +59,23 @@ class Learner(Aid):
             responded=sample.responded,
             learn=self.learn,
         )
+
+
+class Live(Learner["LiveClient"]):
+    """A learner for real time: a step never waits, and a later poll picks up its answer.
+
+    A block opens in silence, because the client's newest answer then belongs to an earlier block or to none.
+    """
+
+    _settled = False
+
+    def step(self, world: World) -> Output | None:
+        output = super().step(world)
+        self._settled = world.time_s >= SETTLE_S
+        return output if self._settled else None
+
+    def poll(self) -> Output | None:
+        return self.agent.latest() if self._settled else None
 
 
 class Yoked(Aid):

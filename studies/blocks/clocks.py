@@ -1,5 +1,6 @@
 """Block time: seconds since the block's first step."""
 
+import gc
 import time
 
 POLL_S = 0.0009  # a sleep overruns a little, so this comes out near 1 kHz
@@ -26,6 +27,10 @@ class RealClock:
     zero = 0.0
 
     def start(self) -> None:
+        # A full collection would search every loaded library and drop frames, so what exists now is set aside.
+        gc.unfreeze()
+        gc.collect()
+        gc.freeze()
         self.zero = time.perf_counter()
 
     def now(self) -> float:

@@ -9,6 +9,8 @@ from coagent.outputs import Output
 from studies.tasks.task import Command, Task, World
 from studies.tasks.traits import Traits
 
+PRESSED_LEVEL = 0.5  # a control counts as pressed as it rises to this
+
 Record = dict[str, Any]
 Log = Callable[[Record], None]
 
@@ -49,6 +51,6 @@ class SimulatedPlayer(Player):
         if held == self._held:
             return Command(self._held)
         time_s = self._world.time_s
-        pressed = {name: time_s for name, level in held.items() if level >= 0.5 > self._held.get(name, 0.0)}
+        pressed = {name: time_s for name, level in held.items() if level >= PRESSED_LEVEL > self._held.get(name, 0.0)}
         self._held = dict(held)
         return Command(self._held, pressed)

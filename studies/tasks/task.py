@@ -109,8 +109,8 @@ class World:
         raise NotImplementedError
 
     def reactive(self) -> Output:
-        """The aid of one who predicts nothing and reports what is happening."""
-        raise NotImplementedError
+        """The aid of one who predicts nothing and reports what is happening. By default, the oracle's `happening`."""
+        return Output({name: plain_cue(cue.happening, cue.happening) for name, cue in self.oracle().cues.items()})
 
     def measures(self) -> dict[str, float]:
         """Decision quality so far, under the names in `Task.measures`."""
@@ -126,6 +126,9 @@ class Participant(Protocol):
 
 class View:
     """How a person sees and hears a world. It changes nothing, and shows no cue: cue devices do that."""
+
+    def __init__(self, world: Any) -> None:
+        self.world = world
 
     def draw(self, surface: "Surface", shown: Output, time_s: float) -> None:
         """Paint all of `surface` for `time_s`, which is up to a step past the world's time.

@@ -73,13 +73,13 @@ class Panel(World):
             self.lit = frozenset()
         for name in sorted(command.pressed, key=command.pressed.__getitem__):
             if self.guard is None or self.guard.name != name:
-                self._open_guard()
+                self._open_guard(command.pressed[name])
                 self.guard = Guard(name, command.pressed[name])
         self.fault = self._coming if self._onset_step <= self.steps < self._end_step else None
         if self.guard and self.fault:
             self._meet_fault(self.guard)
         elif self.guard and (self.guard.used or self.time_s >= self.guard.pressed_s + GUARD_S):
-            self._open_guard()
+            self._open_guard(self.time_s)
         if self.steps == self._end_step:
             self._end_trial()
 
@@ -101,10 +101,10 @@ class Panel(World):
         else:
             self._outcome = "wrong"
 
-    def _open_guard(self) -> None:
+    def _open_guard(self, time_s: float) -> None:
         if self.guard and not self.guard.used:
             self._counts["needless_guards"] += 1
-            self._counts["wasted_s"] += self.time_s - self.guard.pressed_s
+            self._counts["wasted_s"] += time_s - self.guard.pressed_s
             self._award(POINTS["wasted"])
         self.guard = None
 

@@ -1,0 +1,71 @@
+import json
+from math import isnan
+
+import msgspec
+import pytest
+
+from coagent.outputs import Output
+from studies.blocks.aids import Aid, Oracle, Yoked
+from studies.blocks.loop import run_block
+from studies.blocks.players import SimulatedPlayer
+from studies.blocks.scoring import speed_measures, trial_row
+from studies.tasks.frost_hollow.task import FrostHollow
+from studies.tasks.task import Trial, plain_cue
+from studies.tasks.traits import Traits
+
+TASK = FrostHollow(duration_s=100, timing="random")
+
+
+def play(aid, seed=0, **options):
+    return run_block(TASK, seed, SimulatedPlayer(Traits(), seed), aid, **options)
+
+
+@pytest.mark.parametrize(
+    ("response_s", "cues_s", "expected"),
+    [
+        (18.5, [5, 12, 18], (18, -1.5, 0.5)),
+        (17.0, [5, 18, 21], (18, -3.0, -1.0)),
+        (20.5, [5], (None, 0.5, None)),
+        (None, [18, 21], (18, None, None)),
+    ],
+    ids=["latest cue", "ahead of the cue", "an earlier trial's cue", "miss"],
+)
+def test_speeds_are_signed_and_a_miss_keeps_its_row(response_s, cues_s, expected):
+    row = trial_row(1, Trial(10, 20, response_s, "any"), cues_s)
+    assert (row["cue_s"], row["decision_s"], row["from_cue_s"]) == expected
+    assert row["miss"] == (response_s is None)
+
+
+def test_misses_are_counted_beside_the_mean():
+    measures = speed_measures([trial_row(1, Trial(0, 20, response_s, "any"), []) for response_s in (18, None, 21)])
+    assert (measures["decision_s"], measures["misses"]) == (-0.5, 1)
+    assert isnan(measures["from_cue_s"])
+
+
+def test_records_reach_the_log_as_they_happen_and_are_plain_json():
+    logged, counts = [], {}
+
+    def each_second(time_s):
+        counts[time_s] = sum(record["type"] == "trial" for record in logged)
+
+    result = play(Oracle(), log=logged.append, log_steps=True, each_second=each_second)
+    assert list(counts) == list(range(1, 101))
+    assert (counts[10], counts[27]) == (0, 1)
+    assert json.loads(json.dumps(logged)) == result.records
+    assert [row["onset_s"] - row["cue_s"] for row in result.trials] == pytest.approx([2] * counts[100])
+
+
+def test_a_yoked_aid_repeats_another_blocks_cues_each_time_it_is_used():
+    source = play(Oracle())
+    yoked = Yoked(msgspec.json.decode(msgspec.json.encode(source.records)))
+    assert play(yoked).records == source.records
+    changes = [[record for record in block.records if record["type"] == "aid"] for block in (source, play(yoked, 5))]
+    assert changes[0] == changes[1]
+
+
+def test_a_stale_cue_is_not_counted_as_given():
+    class Stale(Aid):
+        def step(self, world):
+            return Output({"wind": plain_cue(True)}, stale=True)
+
+    assert {row["cue_s"] for row in play(Stale()).trials} == {None}
