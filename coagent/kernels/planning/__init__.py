@@ -1,0 +1,1 @@
+"""The exo-cortex's arithmetic: cells, model, search, options and advice."""

@@ -1,0 +1,79 @@
+"""One step of the exo-cortex: `watch` before the reply, and `think` after it."""
+
+import math
+
+from coagent.kernels.jit import F64, kernel
+from coagent.kernels.planning.advice import advise
+from coagent.kernels.planning.cells import locate, note_landmark, recognise
+from coagent.kernels.planning.mind import NONE, Mind
+from coagent.kernels.planning.model import MEMORY, learn_row
+from coagent.kernels.planning.oak import REVIEW_STEPS, retire_misled, review, track_utility
+from coagent.kernels.planning.options import plan_options
+from coagent.kernels.planning.search import forget_values, learn_directly, plan_values, reassess
+
+
+@kernel(inner=True, _nrt=False)
+def learn_outcome(mind: Mind, cell: int, action: int, to: int, reward: float) -> None:
+    state, setup, row = mind.state[0], mind.setup[0], mind.rows[cell, action]
+    if not setup.modelling:
+        learn_directly(mind, cell, action, to, reward)
+        return
+    before = row.q if row.count > 0 else math.nan
+    if learn_row(mind, cell, action, to, reward) and setup.replacing:
+        retire_misled(mind, cell, action)
+    reassess(mind.cells, mind.rows, cell, state.rate)
+    for option in range(len(mind.options)):
+        moved = mind.options[option].intensity if math.isnan(before) else abs(row.q - before)
+        mind.plans[option, cell].pending += moved
+    if to != NONE and row.count == 1:
+        note_landmark(mind, cell, to)
+
+
+@kernel(inner=True, _nrt=False)
+def value_span(mind: Mind) -> float:
+    lowest, highest = math.inf, -math.inf
+    for cell in range(mind.state[0].used):
+        lowest, highest = min(lowest, mind.cells[cell].value), max(highest, mind.cells[cell].value)
+    return highest - lowest
+
+
+@kernel(_nrt=False)
+def think(mind: Mind) -> None:
+    """Do the planning that the last step left owing, if any."""
+    state, setup = mind.state[0], mind.setup[0]
+    if not state.owed:
+        return
+    state.owed = False
+    state.span = value_span(mind)
+    if state.steps % REVIEW_STEPS == 0:
+        review(mind)
+    if not setup.modelling:
+        return
+    if state.upset:
+        state.upset = False
+        forget_values(mind)
+    spare = setup.value_backups - plan_values(mind, setup.value_backups)
+    plan_options(mind, setup.option_backups + spare)
+
+
+@kernel(_nrt=False)
+def watch(mind: Mind, values: F64, action: int, reward: float, restart: bool, learn: bool) -> tuple[int, float, int]:
+    """Take in the readings and the action and reward that led to them. Returns what `advise` does.
+
+    With no discount the end of an episode is one more transition, to the start of the next.
+    """
+    think(mind)
+    state, origin = mind.state[0], int(mind.state[0].cell)
+    if learn and not math.isnan(reward):
+        state.usual_reward += (reward - state.usual_reward) / min(state.steps + 1, MEMORY)
+    cell = locate(mind, values, action) if learn else recognise(mind, values)
+    if learn:
+        ended = restart and mind.setup[0].discount < 1
+        if origin != NONE and action != NONE and (ended or cell != NONE):
+            learn_outcome(mind, origin, action, NONE if ended else cell, reward)
+        if cell != NONE:
+            track_utility(mind, cell)
+        state.steps += 1
+        state.owed = state.used > 0
+    state.cell = cell
+    return advise(mind, cell)

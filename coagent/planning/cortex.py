@@ -1,0 +1,128 @@
+"""The exo-cortex as a co-agent holds it."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from msgspec import Struct
+from numpy.typing import NDArray
+
+from coagent.errors import CoAgentError
+from coagent.kernels.jit import F64
+from coagent.kernels.planning.cortex import think, watch
+from coagent.kernels.planning.mind import NONE
+from coagent.kernels.planning.options import drop_option, pose_subtask
+from coagent.planning.memory import blank_mind, check_mind
+from coagent.settings.advice import Advice, AdviceOutput
+from coagent.settings.limits import check_number
+
+Goal = tuple[float | None, ...]
+
+
+class Option(Struct, frozen=True):
+    """One key of the option keyboard."""
+
+    goal: Goal  # in signal order; None for the signals that do not matter
+    utility: float  # share of recent steps on which the plan could use it
+    age: int  # steps
+
+
+class ExoCortex:
+    """Watches a partner's observations, actions and rewards, plans for it, and advises."""
+
+    def __init__(self, advice: Advice, n_signals: int, seed: int = 0) -> None:
+        self.advice = advice
+        self.mind = blank_mind(advice, n_signals, seed)
+
+    def step(
+        self,
+        values: F64,
+        z: F64 | None = None,
+        action: int = NONE,
+        action_probability: float = math.nan,
+        reward: float = math.nan,
+        restart: bool = False,
+        learn: bool = True,
+    ) -> AdviceOutput:
+        """Learn from the action and reward that led to `values`, and advise on the next action.
+
+        Cells need a scale that holds still and a model needs no importance ratios, so `z` and `action_probability`
+        go unused.
+        """
+        values = np.ascontiguousarray(values, np.float64)
+        if values.shape != self.mind.signals.shape:
+            raise CoAgentError(f"The planner takes {len(self.mind.signals)} signals, not {values.size}.")
+        if not NONE <= action < self.advice.actions:
+            raise CoAgentError(f"action must be from 0 to {self.advice.actions - 1}, not {action}.")
+        advised, confidence, option = watch(self.mind, values, int(action), float(reward), bool(restart), bool(learn))
+        if option == NONE:
+            return AdviceOutput(None if advised == NONE else advised, confidence)
+        return AdviceOutput(advised, confidence, option, self._goal(option))
+
+    def think(self) -> None:
+        """Do the last step's planning now, rather than at the start of the next."""
+        think(self.mind)
+
+    def options(self) -> dict[int, Option]:
+        """The keys that hold an option."""
+        self.think()
+        slots = enumerate(self.mind.options[:-1])
+        return {key: Option(self._goal(key), float(slot.use), int(slot.age)) for key, slot in slots if slot.active}
+
+    def assign(self, key: int, goal: Sequence[float | None], bonus: float | None = None) -> None:
+        """Put a subtask of your own on a key, for good: reach these readings (None for any).
+
+        `bonus` is how much reward reaching them is worth. By default it is the span of the values learned so far.
+        """
+        if key not in range(self.advice.options) or not self.advice.backups:
+            raise CoAgentError(f"There is no key {key!r}: this planner has {self._keys()} of them, numbered from 0.")
+        if len(goal) != len(self.mind.signals) or all(level is None for level in goal):
+            raise CoAgentError(f"A goal lists all {len(self.mind.signals)} signals, with a reading for at least one.")
+        for level in goal:
+            check_number("A goal's reading", 0 if level is None else level, -1e30, 1e30)
+        intensity = self._intensity(bonus)
+        self.play({})
+        drop_option(self.mind, int(key))
+        self.mind.aims[key] = np.array(goal, np.float64)
+        self.mind.options[key].pinned = True
+        pose_subtask(self.mind, int(key), intensity)
+
+    def play(self, chord: Mapping[int, float], bonus: float | None = None) -> None:
+        """Advise towards a weighted sum of the keys' goals instead of by the plan, until `play({})`.
+
+        The chord is solved and modelled like any other option, within the same budget. Advice is withheld where it
+        stops, and where it is not solved yet.
+        """
+        held = self.options()
+        for key, weight in chord.items():
+            if key not in held:
+                raise CoAgentError(f"Key {key!r} holds no option. The keys that do: {sorted(held) or 'none'}.")
+            check_number("A key's weight", weight, -100, 100)
+        intensity, slot = self._intensity(bonus), self.advice.options
+        drop_option(self.mind, slot)
+        self.mind.options["key"] = [chord.get(key, 0.0) for key in range(slot + 1)]
+        self.mind.state["playing"] = self.mind.options[slot].pinned = bool(chord)
+        self.mind.aims[slot] = np.nan
+        for key in sorted((key for key in chord if chord[key] > 0), key=chord.__getitem__):
+            np.copyto(self.mind.aims[slot], self.mind.aims[key], where=~np.isnan(self.mind.aims[key]))
+        if chord:
+            pose_subtask(self.mind, slot, intensity)
+
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        return {name: array for name, array in self.mind._asdict().items() if name != "setup"}
+
+    def check(self) -> None:
+        check_mind(self.mind)
+
+    def _keys(self) -> int:
+        return self.advice.options if self.advice.backups else 0
+
+    def _goal(self, key: int) -> Goal:
+        return tuple(None if math.isnan(level) else level for level in self.mind.aims[key].tolist())
+
+    def _intensity(self, bonus: float | None) -> float:
+        if bonus is not None:
+            check_number("bonus", bonus, 1e-30, 1e30)
+        self.think()
+        return float(bonus or self.mind.state[0].span or 1.0)
