@@ -18,7 +18,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--record", type=Path, metavar="DIR", help="record each partner's stream here, for `coagent replay`")
     add("--keys", type=Path, metavar="DIR", help="keys from `coagent keys`; any address but loopback needs them")
     add("--max-partners", type=int, default=MAX_PARTNERS, metavar="N", help="agents in memory (default: %(default)s)")
-    add("--child", action="store_true", help="for a parent program: log only warnings, and stop when stdin closes")
+    add(
+        "--child", action="store_true", help="for a parent program: log only warnings, and stop on any input or its end"
+    )
 
 
 def run(args: argparse.Namespace) -> int:

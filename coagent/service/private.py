@@ -4,7 +4,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import IO
@@ -44,7 +44,8 @@ def service_process(*arguments: str) -> Iterator[tuple[str, subprocess.Popen[str
     try:
         yield _await_address(news, process), process
     finally:
-        process.stdin.close()
+        with suppress(OSError), process.stdin:
+            process.stdin.write("\n")  # closing is not enough if a forked child of ours still holds the pipe
         try:
             process.wait(STOP_TIMEOUT_S)
         except subprocess.TimeoutExpired:

@@ -50,6 +50,5 @@ def _warm_up() -> None:
 
 
 def _stop_with_parent(service: Service) -> None:
-    while os.read(sys.stdin.fileno(), 1024):
-        pass
+    os.read(sys.stdin.fileno(), 1)
     service.stop()

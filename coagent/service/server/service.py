@@ -121,7 +121,7 @@ class Service:
         self._sockets.reply(letter, answer)
         try:
             self._claims.confirm(step.partner, session.agent.settings.rate_hz)
-            if not answer.stale:
+            if self._sockets.subscriptions and not answer.stale:
                 self._sockets.publish(session.publication(step, answer))
             session.agent.think()
         except Exception:  # a second reply would put the partner out of step
@@ -229,6 +229,7 @@ class Service:
 
     def _tick(self, now: float) -> None:
         self._claims.settle()
+        self._sockets.update_subscriptions()
         for session in self._sessions.values():
             if notice := session.stale_notice(now):
                 self._sockets.publish(notice)

@@ -40,6 +40,7 @@ class Sockets:
         self._context: zmq.Context[zmq.Socket[bytes]] = zmq.Context()
         self._doorman: ThreadAuthenticator | None = None
         self._timeout_ms = -1
+        self.subscriptions: set[bytes] = set()
         try:
             self._open(address, keys)
         except BaseException:
@@ -47,7 +48,7 @@ class Sockets:
             raise
 
     def _open(self, address: Address, keys: Path | None) -> None:
-        self._router, self._publisher = self._context.socket(zmq.ROUTER), self._context.socket(zmq.PUB)
+        self._router, self._publisher = self._context.socket(zmq.ROUTER), self._context.socket(zmq.XPUB)
         for socket in (self._router, self._publisher):
             socket.ipv6 = address.is_ipv6
             socket.maxmsgsize = HANG_UP_BYTES
@@ -101,6 +102,12 @@ class Sockets:
     def publish(self, output: Published) -> None:
         self._publisher.send(encode_published(output))
 
+    def update_subscriptions(self) -> None:
+        """With none, a step can skip the work of publishing."""
+        while self._publisher.poll(0):
+            change = self._publisher.recv()
+            (self.subscriptions.add if change.startswith(b"\x01") else self.subscriptions.discard)(change[1:])
+
     def comings_and_goings(self) -> list[tuple[int, bool]]:
         """Each connection that has opened (True) or closed since the last call, by its descriptor."""
         changes = []
@@ -126,5 +133,5 @@ def _bind(socket: zmq.Socket[bytes], address: Address) -> Address:
     try:
         socket.bind(str(address))
     except zmq.ZMQError as error:
-        raise CoAgentError(f"Cannot listen on {address}: {zmq.strerror(error.errno)}. Try another --bind.") from error
+        raise CoAgentError(f"Cannot listen on {address}: {error.strerror}. Try another --bind.") from error
     return address._replace(port=int(socket.getsockopt_string(zmq.LAST_ENDPOINT).rpartition(":")[2]))
