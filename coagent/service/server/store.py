@@ -16,6 +16,11 @@ def file_stem(name: str) -> str:
     return f"{readable or 'x'}-{hashlib.sha256(name.encode()).hexdigest()[:12]}"
 
 
+def agent_path(state: Path, partner: str, label: str | None = None) -> Path:
+    """The file that a hello resumes from, or a checkpoint's. Replace it only while the partner is not in memory."""
+    return state / file_stem(partner) / f"{'latest' if label is None else file_stem(label)}.agent"
+
+
 class Store:
     """Holds the folder's lock until closed; the operating system frees it if the process dies."""
 
@@ -31,7 +36,7 @@ class Store:
             draft.unlink()
 
     def path(self, partner: str, label: str | None = None) -> Path:
-        return self._folder / file_stem(partner) / f"{'latest' if label is None else file_stem(label)}.agent"
+        return agent_path(self._folder, partner, label)
 
     def forget(self, partner: str) -> None:
         if (folder := self.path(partner).parent).exists():

@@ -117,7 +117,7 @@ def test_a_damaged_agent_is_reported_and_kept(address, name):
 
 def test_names_stay_inside_the_state_folder_and_apart(address, folder):
     paths = set()
-    for name in ["../up", "..", "CON", "a/b\\c:d", "Arm", "arm", "手", "x" * 200]:
+    for name in ["../up", "..", "CON", "a/b\\c:d", "Leg", "leg", "手", "x" * 200]:
         with Client(["x"], 1, partner=name, address=address) as client:
             path = client.save(name)
         assert path.parent.parent == (folder / "state").resolve()

@@ -12,7 +12,7 @@ from filelock import FileLock
 from coagent import Client, CoAgent, CoAgentError
 from coagent.service.messages import ServiceError
 from coagent.service.private import private_service, service_process
-from coagent.service.server.store import file_stem
+from coagent.service.server.store import agent_path
 from tests.coagent.service.partners import PATIENCE_S, SETTINGS, free_address, same, sample
 from tests.rigs import wait_for
 
@@ -25,7 +25,7 @@ def test_a_second_service_on_one_folder_is_refused(address, folder):
 def test_an_agent_is_saved_unasked_and_a_client_rides_out_a_kill(tmp_path):
     address, agent = free_address(), CoAgent.from_settings(SETTINGS)
     arguments = f"--bind={address}", f"--state={tmp_path}"
-    path = tmp_path / file_stem("arm") / "latest.agent"
+    path = agent_path(tmp_path, "arm")
     with service_process(*arguments) as (_, process):
         client = Client(SETTINGS, partner="arm", address=address)
         for index in range(200):
@@ -54,7 +54,7 @@ def test_a_private_service_saves_and_stops_when_its_parent_is_killed(tmp_path):
         assert b"stepped" in parent.stdout.readline()
         parent.kill()
     with FileLock(tmp_path / "service.lock", timeout=PATIENCE_S):
-        assert CoAgent.load(tmp_path / file_stem("arm") / "latest.agent").steps == 1
+        assert CoAgent.load(agent_path(tmp_path, "arm")).steps == 1
 
 
 @pytest.mark.slow
