@@ -69,6 +69,10 @@ class Screen:
     def click(self, x, y):
         self._xdotool("mousemove", x, y, "click", 1)
 
+    def resize(self, width, height):
+        """Resize the focused window, and move it to the top left corner."""
+        self._xdotool("getwindowfocus", "-f", "windowsize", "%1", width, height, "windowmove", "%1", 0, 0)
+
     def screenshot(self, path):
         subprocess.run(["import", "-window", "root", path], env=os.environ | self.env, check=True, timeout=TIMEOUT_S)
 

@@ -43,7 +43,7 @@ class Sound(CueDevice):
         self._reader.start()
         self._answered.wait(OPEN_TIMEOUT_S)
         if not self._facts:
-            failure = self._failure or "The sound device did not answer. Choose another, or choose light instead."
+            failure = self._failure or "The sound device did not answer. Plug it in again, or choose another."
             self.close()
             raise CoAgentError(failure)
 

@@ -95,7 +95,7 @@ def open_speaker(volume: float, choice: str) -> tuple[Speaker, Any]:
         raise CoAgentError(NO_PORTAUDIO) from error
     outputs = [device for device in sounddevice.query_devices() if device["max_output_channels"]]
     if not outputs:
-        raise CoAgentError("There is no sound device. Plug in headphones or speakers, or choose light instead.")
+        raise CoAgentError("There is no sound device. Plug in headphones or speakers.")
     try:
         device = sounddevice.query_devices(int(choice) if choice.isdecimal() else choice or None, "output")
         speaker = Speaker(device["default_samplerate"], volume)

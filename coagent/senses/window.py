@@ -28,6 +28,7 @@ class Window:
         if pygame.display.get_init() and pygame.display.get_surface() is not None:
             raise CoAgentError("A window is already open, and a process can have only one.")
         os.environ.setdefault("SDL_RENDER_SCALE_QUALITY", "linear")
+        os.environ.setdefault("SDL_HINT_RENDER_SCALE_QUALITY", "1")  # pygame's switch for sizes between whole multiples
         flags = pygame.SCALED | (pygame.FULLSCREEN if fullscreen else pygame.RESIZABLE)
         try:
             _start_display()

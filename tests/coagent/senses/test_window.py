@@ -47,11 +47,12 @@ def test_a_light_reaches_the_real_screen_and_closes_on_escape(tmp_path):
 
 
 @pytest.mark.slow
-def test_clicks_in_full_screen_come_in_logical_pixels():
-    with virtual_screen() as screen, Window("scaled", (640, 360), fullscreen=True) as window:
+def test_clicks_in_a_resized_window_come_in_logical_pixels():
+    with virtual_screen() as screen, Window("scaled", (640, 360)) as window:
         screen.focus("scaled")
+        screen.resize(960, 540)
+        wait_for(lambda: window.events() is not None and window.describe()["size"] == "960 x 540")
         window.present()
-        window.events()
-        screen.click(640, 400)
+        screen.click(150, 90)
         (click,) = wait_for(lambda: [event for event in window.events() if event.type == pygame.MOUSEBUTTONUP])
-    assert click.pos == (320, 200)
+    assert click.pos == (100, 60)

@@ -1,0 +1,22 @@
+"""Watch a partner on the service: signals, predictions against what followed, cues and what they rest on.
+
+Keys: Space pauses, + and - change the time span, Up and Down scroll, Tab shows the next cue's features, Esc quits.
+"""
+
+import argparse
+
+from coagent.commands.listening import add_listening_arguments
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_listening_arguments(parser)
+    parser.add_argument(
+        "--seconds", type=float, help="the time span (default: to suit the partner's leads and horizons)"
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    from coagent.senses.monitor.watch import watch
+
+    watch(args.address, args.partner, args.keys, args.seconds, args.fullscreen)
+    return 0

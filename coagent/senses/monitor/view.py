@@ -1,0 +1,105 @@
+"""The monitor's screen, and the keys that change it."""
+
+from collections.abc import Mapping
+
+from msgspec.structs import replace
+
+from coagent.outputs import CueOutput, Output
+from coagent.senses import drawing, theme
+from coagent.senses.monitor.history import History
+from coagent.senses.monitor.lanes import MOST_LANES, draw_lanes, lanes_of
+from coagent.senses.panel import CuePanel
+from coagent.senses.sdl import pygame
+from coagent.service.messages import Explained
+
+SIZE = (1280, 720)
+LANES = pygame.Rect(16, 56, 880, 632)
+SIDE = pygame.Rect(908, 56, 356, 612)
+TILE_PITCH = 102
+MOST_CUE_TILES = 3
+SPAN_RANGE_S = (1e-3, 1e9)
+KEYS = "Space pause     + − time span     ↑ ↓ scroll     Tab next cue     F11 full screen     Esc quit"  # noqa: RUF001
+
+
+class View:
+    """What is on show: the time span, the first lane, and the cue whose features are listed."""
+
+    def __init__(self, history: History, span_s: float | None) -> None:
+        settings = history.settings
+        scales_s = [30 * cue.lead_s for cue in settings.cues.values()]
+        scales_s += [10 * prediction.horizon_s for prediction in settings.predictions.values()]
+        self.history = history
+        self.span_s = span_s or max(10, 50 / settings.rate_hz, *scales_s)
+        self.first_lane = 0
+        self.chosen = 0
+        self._lanes = lanes_of(settings)
+        self._panel = CuePanel()
+
+    def handle(self, event: pygame.event.Event) -> None:
+        if event.type == pygame.MOUSEWHEEL:
+            self.first_lane -= event.y
+        elif event.type == pygame.KEYDOWN:
+            scrolls = {pygame.K_UP: -1, pygame.K_DOWN: 1, pygame.K_PAGEUP: -MOST_LANES, pygame.K_PAGEDOWN: MOST_LANES}
+            self.first_lane += scrolls.get(event.key, 0)
+            self.chosen += event.key == pygame.K_TAB
+            self.span_s *= {"+": 0.5, "=": 0.5, "-": 2.0}.get(event.unicode, 1.0)
+        self.first_lane = max(min(self.first_lane, len(self._lanes) - MOST_LANES), 0)
+        self.span_s = min(max(self.span_s, SPAN_RANGE_S[0]), SPAN_RANGE_S[1])
+
+    def draw(self, surface: pygame.Surface, output: Output, explanations: Mapping[str, Explained]) -> None:
+        shown = self._lanes[self.first_lane : self.first_lane + MOST_LANES]
+        area = LANES if output.cues or output.rankings or output.advice else LANES.union(SIDE)
+        draw_lanes(surface, area, shown, self.history, output, self.span_s)
+        drawing.text(surface, KEYS, (LANES.x, 706), 12, theme.MUTED, "midleft")
+        if len(shown) < len(self._lanes):
+            words = f"plots {self.first_lane + 1} to {self.first_lane + len(shown)} of {len(self._lanes)}"
+            drawing.text(surface, words, (LANES.right, 706), 12, theme.TEXT, "midright")
+        if area is LANES:
+            self._draw_side(surface, output, explanations)
+
+    def _draw_side(self, surface: pygame.Surface, output: Output, explanations: Mapping[str, Explained]) -> None:
+        names = list(output.cues)
+        chosen = self.chosen % max(len(names), 1)
+        page = names[chosen - chosen % MOST_CUE_TILES :][:MOST_CUE_TILES]
+        count = len(page) + len(output.rankings) + (output.advice is not None)
+        tiles = pygame.Rect(SIDE.topleft, (SIDE.width, min(count, MOST_CUE_TILES) * TILE_PITCH - 10))
+        self._panel.show(replace(output, cues={name: output.cues[name] for name in page}))
+        self._panel.draw(surface, tiles)
+        self._panel.presented(0.0)
+        self._panel.poll()
+        if names:
+            name, rest = names[chosen], pygame.Rect(SIDE.x, tiles.bottom + 10, SIDE.width, SIDE.height - tiles.height - 10)
+            _draw_record(surface, rest, name, output.cues[name], explanations.get(name))
+
+
+def draw_header(surface: pygame.Surface, title: str, about: str, status: str, colour: theme.Colour) -> None:
+    right = drawing.text(surface, status, (SIDE.right, 29), 16, colour, "midright", True, 760).left
+    left = drawing.text(surface, title, (LANES.x, 28), 22, anchor="midleft", bold=True, width=340).right + 16
+    drawing.text(surface, about, (left, 30), 14, theme.MUTED, "midleft", width=right - left - 16)
+
+
+def _draw_record(
+    surface: pygame.Surface, rect: pygame.Rect, name: str, cue: CueOutput, explained: Explained | None
+) -> None:
+    drawing.card(surface, rect)
+    inner = rect.inflate(-32, -24)
+    drawing.text(surface, f"Record of {name}", inner.topleft, 14, bold=True, width=inner.width)
+    counts = {"events": cue.events, "timely": cue.timely, "averted": cue.averted, "false alarms": cue.false_alarms}
+    for column, (label, count) in enumerate(counts.items()):
+        x = inner.x + column * inner.width / 4
+        drawing.text(surface, str(count), (x, inner.y + 24), 22, width=inner.width // 4)
+        drawing.text(surface, label, (x, inner.y + 52), 12, theme.MUTED)
+    y = drawing.text(surface, "Top features", (inner.x, inner.y + 84), 14, bold=True).bottom + 8
+    features = explained.features if explained else []
+    if not features:
+        drawing.text(surface, "None yet.", (inner.x, y), 13, theme.MUTED)
+    for words, share in features:
+        lines = drawing.wrap(words, 13, inner.width - 44)
+        lines = lines if len(lines) < 3 else [lines[0], " ".join(lines[1:])]
+        if y + 17 * len(lines) + 6 > inner.bottom:
+            break
+        drawing.text(surface, f"{share:.0%}", (inner.right, y), 13, theme.MUTED, "topright")
+        for line in lines:
+            y = drawing.text(surface, line, (inner.x, y), 13, width=inner.width - 44).top + 17
+        drawing.bar(surface, pygame.Rect(inner.x, y + 2, inner.width, 4), share)
+        y += 15

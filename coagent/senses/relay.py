@@ -1,0 +1,125 @@
+"""Following one partner on the service, and passing its outputs to cue devices."""
+
+from collections.abc import Sequence
+from time import perf_counter
+from typing import IO
+
+import msgspec
+from msgspec.structs import replace
+
+from coagent.errors import CoAgentError, unknown_name
+from coagent.outputs import Output
+from coagent.reports.terminal import print_text
+from coagent.senses.device import CueDevice, Direction
+from coagent.service.listener import Listener
+from coagent.service.messages import Published
+
+POLL_S = 0.008
+GRACE_S = 1.5  # for a first connection, so that a healthy start does not open with the lost-signal sound
+BACKLOG_S = 0.25  # of outputs that arrive together, those this much older than the last are not presented
+LOG_VERSION = 1
+DIRECTIONS: dict[str, Direction | None] = {
+    "up": (0, 1),
+    "right": (1, 0),
+    "down": (0, -1),
+    "left": (-1, 0),
+    "up-right": (1, 1),
+    "down-right": (1, -1),
+    "down-left": (-1, -1),
+    "up-left": (-1, 1),
+    "stay": (0, 0),
+    "none": None,
+}
+
+
+class Follower:
+    """One partner's outputs. With no name given it takes the only live partner, and keeps to it."""
+
+    def __init__(self, listener: Listener, partner: str | None) -> None:
+        self.listener = listener
+        self.partner = partner
+        self.latest = Output(stale=True)
+
+    def receive(self, timeout_s: float) -> list[Published]:
+        """What came since the last call, waiting up to `timeout_s` for the first. Brings `latest` up to date."""
+        received = self.listener.receive(timeout_s)
+        self.partner = self.partner or self._only_partner(received)
+        received = [output for output in received if output.partner == self.partner]
+        newest = None if self.partner is None else self.listener.latest(self.partner)
+        if newest is not None:
+            # Asking for the latest takes in whatever has come meanwhile.
+            if not newest.stale and newest is not (received[-1] if received else self.latest):
+                received.append(newest)
+            self.latest = newest
+        return received
+
+    def _only_partner(self, received: list[Published]) -> str | None:
+        heard = {output.partner for output in received if not output.stale}
+        live = heard | {status.partner for status in self.listener.partners if status.connected}
+        if heard and len(live) > 1:
+            raise CoAgentError(f"The service has several partners: {sorted(live)}. Choose one with --partner.")
+        return heard.pop() if heard else None
+
+    def trouble(self) -> str:
+        """Why the latest output is stale."""
+        if not self.listener.connected:
+            return "Waiting for the service. Start it with `coagent serve`, or check --address."
+        if self.partner is None:
+            return "Waiting for a partner."
+        known = [status.partner for status in self.listener.partners]
+        if known and self.partner not in known:
+            return str(unknown_name("partner", self.partner, known))
+        return f"Waiting for samples from {self.partner}."
+
+
+def parse_directions(words: str) -> tuple[Direction | None, ...]:
+    names = words.casefold().replace(",", " ").split()
+    for name in names:
+        if name not in DIRECTIONS:
+            raise unknown_name("direction", name, DIRECTIONS)
+    return tuple(DIRECTIONS[name] for name in names)
+
+
+def relay(follower: Follower, devices: Sequence[CueDevice], cues: Sequence[str], log: IO[bytes] | None) -> None:
+    """Present the partner's cues, or just those named, until a device is closed."""
+    patient_until_s, said, checked = perf_counter() + GRACE_S, "", False
+    while not any(device.closed for device in devices):
+        outputs = _current(follower.receive(POLL_S), follower.latest)
+        now_s, stale = perf_counter(), follower.latest.stale
+        if not stale and not checked:
+            _check_cues(follower.latest, cues)
+            checked = True
+        if checked or now_s > patient_until_s:
+            for output in outputs:
+                for device in devices:
+                    device.show(_only(output, cues), now_s)
+            news = follower.trouble() if stale else f"Cueing {follower.partner}."
+            if news != said:
+                print_text(news)
+                said = news
+        for onset in [onset for device in devices for onset in device.poll()]:
+            if log is not None:
+                log.write(msgspec.json.encode({"version": LOG_VERSION, **msgspec.to_builtins(onset)}) + b"\n")
+
+
+def _current(received: list[Published], latest: Output) -> Sequence[Output]:
+    """The outputs still worth presenting: a late cue would mislead."""
+    if latest.stale:
+        return [latest]
+    return [output for output in received if received[-1].published_at - output.published_at < BACKLOG_S]
+
+
+def _check_cues(output: Output, cues: Sequence[str]) -> None:
+    for name in cues:
+        if name not in output.cues:
+            raise unknown_name("cue", name, output.cues)
+    if not (output.cues or output.rankings or output.advice):
+        raise CoAgentError("This partner has asked for no cues. Watch its predictions with `coagent monitor`.")
+
+
+def _only(output: Output, cues: Sequence[str]) -> Output:
+    """The output with just these cues. Losing one of them, as when the partner drops it, is a lost signal."""
+    if not cues:
+        return output
+    kept = {name: output.cues[name] for name in cues if name in output.cues}
+    return replace(output, cues=kept, stale=output.stale or kept.keys() != set(cues))
