@@ -24,6 +24,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--cue", action="append", default=[], metavar="NAME", help="only these cues (repeatable)")
     parser.add_argument("--graded", action="store_true", help="strength follows the probability")
+    parser.add_argument("--no-events", action="store_true", help="no thud when an event starts")
     parser.add_argument("--volume", type=float, default=0.2, help="from 0 to 1 (default: %(default)s)")
     parser.add_argument(
         "--directions",
@@ -43,6 +44,7 @@ def run(args: argparse.Namespace) -> int:
     presentation = Presentation(
         cues=tuple(args.cue),
         graded=args.graded,
+        events=not args.no_events,
         volume=args.volume,
         directions=parse_directions(args.directions),
         photodiode=args.photodiode,

@@ -1,0 +1,61 @@
+import math
+
+import numpy as np
+import pytest
+
+from coagent.senses import theme
+from coagent.senses.device import plain_output
+from coagent.senses.monitor.history import History
+from coagent.senses.monitor.view import LANES, SIZE, View
+from coagent.senses.sdl import pygame
+from coagent.service.messages import Explained, Published
+from coagent.settings.agent import Settings
+from coagent.settings.questions import Cue, Prediction
+
+
+def watched(values, signals=("x",), cues=()):
+    questions = {name: Cue("x > 1", 0.3) for name in cues}
+    predictions = {name: Prediction("x", 0.5, "same") for name in cues}
+    history = History(Settings(signals, 1000, questions, predictions))
+    fields = {"partner": "arm", "seq": 1, "published_at": 0.0, "stale_after_s": 1.0}
+    fields |= {"cues": plain_output(dict.fromkeys(cues, True)).cues, "predictions": dict.fromkeys(cues, math.nan)}
+    outputs = [Published(time_s=i / 1000, values=dict.fromkeys(signals, x), **fields) for i, x in enumerate(values)]
+    history.extend(outputs)
+    return View(history, None), Published(time_s=0, values={}, **fields)
+
+
+def drawn(view, output, explanations=None):
+    surface = pygame.Surface(SIZE)
+    view.draw(surface, output, explanations or {})
+    return pygame.surfarray.array3d(surface)
+
+
+def press(view, key, character=""):
+    view.handle(pygame.event.Event(pygame.KEYDOWN, key=key, unicode=character))
+
+
+def test_a_one_sample_spike_survives_when_rows_outnumber_pixels():
+    values = np.zeros(10_000)
+    values[5003] = 1
+    across_the_middle = drawn(*watched(values))[:, LANES.centery]
+    (lit,) = np.nonzero(across_the_middle[:, 1] > theme.GOOD[1] / 2)
+    assert 600 < lit.min() <= lit.max() < 630
+
+
+@pytest.mark.parametrize("values", [[], [1], [0, 0], [math.nan] * 3, [1e308, -1e308, math.inf, 5e-324], [1e-320, 0]])
+def test_any_readings_can_be_drawn(values):
+    explained = {"a": Explained("", {}, [("long words " * 40, 0.5)] * 30)}
+    view, output = watched(values, cues=("a",))
+    assert not np.array_equal(drawn(view, output, explained), drawn(view, output))
+
+
+def test_keys_reach_every_lane_and_cue_and_change_the_span():
+    view, output = watched([0, 1], signals=("x", *"mnopq"), cues=tuple("abcd"))
+    frames = {drawn(view, output).tobytes()}
+    for _ in range(4):
+        press(view, pygame.K_TAB)
+        frames.add(drawn(view, output).tobytes())
+    for _ in range(3):
+        press(view, pygame.K_PAGEDOWN)
+    press(view, pygame.K_MINUS, "-")
+    assert (len(frames), view.first_lane, view.span_s) == (4, 7, 20)
