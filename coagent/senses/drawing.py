@@ -15,7 +15,7 @@ from coagent.senses.theme import Colour
 LINE_SPACING = 1.4
 ARROW = ((1.0, 0.0), (0.1, 0.8), (0.1, 0.3), (-0.9, 0.3), (-0.9, -0.3), (0.1, -0.3), (0.1, -0.8))
 
-Point = Sequence[float]
+Point = Sequence[float] | pygame.Vector2
 
 
 @cache

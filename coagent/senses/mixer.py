@@ -108,4 +108,4 @@ class _Voice:
         if self.pulse_hz:
             wave *= 1 - PULSE_DEPTH * np.sin(math.pi * (self._pulse_turns + self.pulse_hz * offsets_s)) ** 2
             self._pulse_turns += self.pulse_hz * span_s
-        return wave[:, None] * self._channels
+        return np.outer(wave, self._channels)

@@ -49,7 +49,9 @@ class Chart:
             firsts = np.flatnonzero(np.diff(x.astype(int), prepend=-1))
             x = np.repeat(x[firsts], 2)
             values = np.column_stack([np.fmin.reduceat(values, firsts), np.fmax.reduceat(values, firsts)]).ravel()
-        points = np.column_stack([x, self.rect.bottom - (values.clip(low, high) - low) / (high - low) * self.rect.height])
+        points = np.column_stack(
+            [x, self.rect.bottom - (values.clip(low, high) - low) / (high - low) * self.rect.height]
+        )
         for first, end in _runs(np.isfinite(values)):
             run = points[first:end].tolist()
             if len(run) == 1:

@@ -68,7 +68,10 @@ class View:
         self._panel.presented(0.0)
         self._panel.poll()
         if names:
-            name, rest = names[chosen], pygame.Rect(SIDE.x, tiles.bottom + 10, SIDE.width, SIDE.height - tiles.height - 10)
+            name, rest = (
+                names[chosen],
+                pygame.Rect(SIDE.x, tiles.bottom + 10, SIDE.width, SIDE.height - tiles.height - 10),
+            )
             _draw_record(surface, rest, name, output.cues[name], explanations.get(name))
 
 

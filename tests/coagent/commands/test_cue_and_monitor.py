@@ -1,6 +1,6 @@
 import itertools
-import math
 import json
+import math
 import sys
 
 import pytest
@@ -70,7 +70,9 @@ def test_a_partner_gets_sound_and_light_and_then_the_lost_signal(address, tmp_pa
 def test_the_monitor_plots_a_partner_and_says_when_it_has_gone(address, tmp_path):
     def shows(colour, area):
         screen.screenshot(tmp_path / "shot.png")
-        return (pygame.surfarray.array3d(pygame.image.load(tmp_path / "shot.png").subsurface(area)) == colour).all(2).any()
+        return (
+            (pygame.surfarray.array3d(pygame.image.load(tmp_path / "shot.png").subsurface(area)) == colour).all(2).any()
+        )
 
     command = [sys.executable, "-m", "coagent", "monitor", "--address", address]
     with virtual_screen() as screen, running(command) as process:

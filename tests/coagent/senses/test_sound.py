@@ -26,7 +26,7 @@ def test_cues_are_heard_at_their_own_pitch_and_side_when_they_were_logged():
         onsets = []
         for name in ("left", "right"):
             sound.show(plain_output({name: True}))
-            onsets += wait_for(sound.poll)
+            onsets.extend(wait_for(sound.poll))
             sound.clear()
             wait_for(lambda: len(tape.bursts(gap_s=0.3)) == len(onsets) and not tape.samples[-24_000:].any())
     left, right = tape.bursts(gap_s=0.3)
