@@ -37,6 +37,8 @@ class Person(Player):
     def join(self, task: Task[Any], world: World, log: Log) -> None:
         self._world = world
         self._log = log
+        # A view shows a ranking in its own way, and the panel's copy could disagree with it.
+        self._lit = bool(task.settings().cues or task.directions)
         self._view = task.view(world)
         self._controls = Controls(task.controls)
         self._changes: deque[tuple[float, str, float]] = deque()
@@ -72,7 +74,7 @@ class Person(Player):
         if self._canvas is not surface:
             surface.fill(theme.BACKGROUND)
             pygame.transform.smoothscale(self._canvas, place.size, surface.subsurface(place))
-        if self._panel:
+        if self._panel and self._lit:
             area = pygame.Rect([round(length * place.width / CANVAS[0]) for length in CUE_AREA])
             self._panel.draw(surface, area.move(place.topleft))
         for effect in self._view.sounds():

@@ -152,6 +152,7 @@ class Task(Struct, Generic[W], frozen=True, forbid_unknown_fields=True):
     controls: ClassVar[dict[str, Control]]
     measures: ClassVar[dict[str, Measure]]  # the first is the headline
     directions: ClassVar[tuple[tuple[float, float] | None, ...]] = ()  # for advice: each action's (right, up)
+    marks_events: ClassVar[bool] = False  # cue devices also mark each event's start, which the view hides
 
     duration_s: BlockSeconds = 300.0
 

@@ -22,6 +22,7 @@ WALL_M = 1.18
 FULL_HEAT = 5.0
 HEAT_PER_S = 0.1875
 CHILL_PER_S = 25.0
+PAUSE_S = 0.5  # standing this long in the open gives up a retreat
 
 # By (cue on, wind blowing).
 OUTPUTS = {(on, wind): Output({"wind": plain_cue(on, wind)}) for on in (False, True) for wind in (False, True)}
@@ -55,6 +56,7 @@ class Hollow(World):
         self._wasted_steps = 0
         self._banked = False
         self._set_off_s = 0.0
+        self._moved_s = 0.0
         self._begin_calm()
 
     @property
@@ -80,6 +82,8 @@ class Hollow(World):
 
     def advance(self, command: Command, output: Output) -> None:
         self._walk(command)
+        if self.steps == self._end_step:
+            self._end_trial()
         self.wind = self._onset_step <= self.steps < self._end_step
         self._banked = False
         if self.sheltered:
@@ -94,8 +98,6 @@ class Hollow(World):
             if self.heat == FULL_HEAT and ("bank" in command.pressed or command.held.get("bank", 0) >= 0.5):
                 self.heat, self._banked = 0.0, True
                 self.points += 1
-        if self.steps == self._end_step:
-            self._end_trial()
 
     def _walk(self, command: Command) -> None:
         push = command.held.get("right", 0.0) - command.held.get("left", 0.0)
@@ -104,7 +106,10 @@ class Hollow(World):
             self.position_m = max(-WALL_M, min(WALL_M, before_m + push * SHELTER_M / self.travel_s / RATE_HZ))
         self.speed_m_s = (self.position_m - before_m) * RATE_HZ
         if not self.speed_m_s:
+            if self.time_s - self._moved_s > PAUSE_S and not self.sheltered and not self.wind:
+                self._retreat_s = None
             return
+        self._moved_s = self.time_s
         if self.speed_m_s * speed_before <= 0:
             self._set_off_s = command.pressed.get("right" if push > 0 else "left", self.time_s - 1 / RATE_HZ)
         self._follow_retreat(before_m)

@@ -82,6 +82,14 @@ def test_shuffling_by_the_fire_is_no_response():
     assert world.trials[0].response_s is None
 
 
+def test_a_retreat_that_halts_in_the_open_counts_from_when_it_resumes():
+    world = hollow()
+    hold(world, "right", lambda: world.position_m > 0.6)
+    wait_for_oracle(world)
+    hold(world, "right", lambda: world.trials)
+    assert world.trials[0].response_s - world.trials[0].onset_s == pytest.approx(-2 + 0.004)
+
+
 def test_only_a_full_gauge_by_the_fire_makes_a_point():
     world, bank = hollow(), Command({}, {"bank": 0.0})
     world.step(bank)

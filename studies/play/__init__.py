@@ -1,0 +1,1 @@
+"""One sitting at a task, for its own sake: no design, no journal."""
