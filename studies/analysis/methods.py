@@ -1,0 +1,152 @@
+"""A methods section, in which every statement comes from the saved plan and data."""
+
+from collections.abc import Iterable
+
+from studies.analysis.tables import Tables
+from studies.study.counterbalance import orders
+from studies.study.design import AIDS, LEARNING_AIDS, Condition, Design
+from studies.study.questionnaire import questionnaire_name
+
+MOMENTS = {
+    "before": "Before the task",
+    "after_block": "After each block",
+    "after_condition": "After each condition",
+    "after": "At the end",
+}
+
+
+def methods(tables: Tables, withdrawn: int) -> list[str]:
+    """Paragraphs on the participants and design, the procedure, and the analysis."""
+    parts = (_participants(tables, withdrawn) + _conditions(tables), _procedure(tables), _analysis(tables))
+    return [" ".join(sentences) for sentences in parts]
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _listed(words: Iterable[str], comma: str = ",") -> str:
+    *first, last = words
+    return f"{f'{comma} '.join(first)}{comma.strip(',')} and {last}" if first else last
+
+
+def _participants(tables: Tables, withdrawn: int) -> list[str]:
+    people, design = tables.participants, tables.plan.design
+    if tables.sealed.simulated:
+        sentences = [
+            f"No people were tested. The study was run with {counted(len(people), 'simulated participant')}: programs "
+            "with a noisy sense of time, a reaction time, lapses, and trust that follows the cue's record, none of "
+            "them fitted to human data."
+        ]
+    else:
+        sentences = [f"{counted(len(people) + withdrawn, 'participant')} gave consent on screen and took part."]
+    if withdrawn:
+        sentences.append(f"The data of {withdrawn} were withdrawn and deleted.")
+    analysed = int(people["included"].sum())
+    sentences.append(f"The analysis includes {analysed} and excludes {len(people) - analysed}.")
+    size = len(orders(len(design.conditions), design.assignment))
+    if design.assignment == "between":
+        sentences.append(f"Each was given one condition, by shuffling within rounds of {size} (seed {design.seed}).")
+    elif size > 1:
+        sentences.append(
+            f"Each had every condition, in one of the {size} orders of a Williams design (seed {design.seed})."
+        )
+    return sentences
+
+
+def _conditions(tables: Tables) -> list[str]:
+    design = tables.plan.design
+    described = (f"'{condition.name}' ({_describe(tables, condition)})" for condition in design.conditions)
+    sentences = [f"The {'conditions were' if len(design.conditions) > 1 else 'condition was'} {_listed(described)}."]
+    if any(condition.aid in LEARNING_AIDS and not condition.frozen for condition in design.conditions):
+        span = "every block" if design.reset_agent else "each participant and condition"
+        sentences.append(f"Learning agents started afresh for {span}, and learned during play.")
+    return sentences
+
+
+def _describe(tables: Tables, condition: Condition) -> str:
+    design = tables.plan.design
+    parts = [AIDS[condition.aid]]
+    if condition.train_s:
+        parts.append(f"first trained for {condition.train_s:g} s with a simulated participant")
+    if condition.agent:
+        parts.append("starting from a saved agent")
+    if condition.frozen:
+        parts.append("frozen")
+    if condition.yoked_to:
+        source = (
+            "an earlier participant's or, with none, a simulated one"
+            if condition.yoked_run == "earlier"
+            else "a simulated one"
+        )
+        events = "the same" if condition.same_events else "other"
+        parts.append(f"{source}, of '{condition.yoked_to}', with {events} random events")
+    outputs = [choice.partition(":")[0] for choice in design.modality(condition)]
+    if condition.aid != "none" and outputs and not tables.sealed.simulated:
+        parts.append(f"by {_listed(outputs)}{', graded by urgency' if design.cues.graded else ''}")
+    return ", ".join([*parts, *(f"{name} = {value}" for name, value in condition.options.items())])
+
+
+def _procedure(tables: Tables) -> list[str]:
+    plan, design = tables.plan, tables.plan.design
+    first, *others = (setup.options for setup in plan.setups.values())
+    shared = [f"{name} = {value}" for name, value in first.items() if all(other[name] == value for other in others)]
+    versions = _listed(sorted({sitting["coagent"] for sitting in tables.sittings}) or ["(version unknown)"])
+    sentences = [
+        f"The task was {plan.task_title}{f' ({_listed(shared)})' if shared else ''} in coagent {versions}, "
+        f"with {counted(design.blocks, 'block')} of each condition.",
+        *_practice(design),
+    ]
+    if design.break_s and tables.blocks["block"].gt(1).any():
+        sentences.append(f"Breaks between blocks lasted at least {design.break_s:g} s.")
+    for moment, when in MOMENTS.items():
+        if references := getattr(design.questionnaires, moment):
+            titles = (plan.questionnaires[questionnaire_name(reference)].title for reference in references)
+            sentences.append(f"{when}, participants were given {_listed(titles)}.")
+    sentences += [f"{scale.title}: {scale.citation}" for scale in plan.questionnaires.values() if scale.citation]
+    if tables.sealed.simulated:
+        return sentences + (["Simulated questionnaire answers are random."] if plan.questionnaires else [])
+    sentences.append("Condition names were never shown. All times were taken on one monotonic clock.")
+    if tables.timing["poll_median_ms"].notna().any():
+        sentences.append(
+            f"The median interval between polls for input was {tables.timing['poll_median_ms'].median():.1f} ms."
+        )
+    return sentences
+
+
+def _practice(design: Design) -> list[str]:
+    practice = design.practice
+    if not practice.duration_s:
+        return []
+    if practice.measure is None:
+        return [f"It began with {practice.duration_s:g} s of unaided practice."]
+    limits = {"at least": practice.at_least, "at most": practice.at_most}
+    bounds = _listed(f"{words} {bound:g}" for words, bound in limits.items() if bound is not None)
+    return [
+        f"It began with up to {counted(practice.rounds, 'unaided practice round')} of {practice.duration_s:g} s, "
+        f"until {practice.measure} was {bounds}."
+    ]
+
+
+def _analysis(tables: Tables) -> list[str]:
+    plan, design = tables.plan, tables.plan.design
+    sentences = [
+        "Decision speed is the signed time of the response from the event's onset, so it is negative ahead of the "
+        "event; a trial with no response is a miss. Measures were averaged over each participant's blocks in a condition."
+    ]
+    if tests := len(plan.tested) * len(design.contrasts):
+        test = "paired t tests (effect size dz)" if design.assignment == "within" else "Welch t tests (effect size d)"
+        sentences.append(
+            f"Conditions were compared on {_listed(plan.outcomes[name].label for name in plan.tested)} by two-sided "
+            f"{test}, with Holm's correction over {counted(tests, 'test')} at alpha = {design.analysis.alpha:g}."
+        )
+    if broken := int(tables.blocks["status"].isin(["broken", "stopped"]).sum()):
+        sentences.append(
+            f"Interrupted blocks ({broken}) were left out. On resuming, each was played again with new random events"
+            + ("." if design.reset_agent else ", and any agent kept what it had learned.")
+        )
+    if tables.sealed.amendments:
+        sentences.append(
+            f"The plan had {counted(len(tables.sealed.amendments), 'amendment')} after data collection began."
+        )
+    return sentences

@@ -1,0 +1,89 @@
+"""What a participant's journal says happened. Resuming and analysis both read it through this."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from studies.study.journal import Record, read_journal
+from studies.study.schedule import PRACTICE
+
+BLOCK_RECORDS = ("trial", "aid", "onset", "input", "drop", "step", "tick")
+
+
+@dataclass
+class Attempt:
+    """One go at a block. It is broken if it has no end, or if it was stopped."""
+
+    start: Record
+    sitting: int
+    end: Record | None = None
+    records: list[Record] = field(default_factory=list)
+    reached_s: float = 0.0
+
+    @property
+    def block(self) -> int:
+        return int(self.start["block"])
+
+    @property
+    def status(self) -> str:
+        return str(self.end["status"]) if self.end else "broken"
+
+    @property
+    def complete(self) -> bool:
+        return self.status == "complete"
+
+    def of_type(self, kind: str) -> list[Record]:
+        return [record for record in self.records if record["type"] == kind]
+
+
+@dataclass
+class History:
+    attempts: list[Attempt] = field(default_factory=list)
+    sittings: list[Record] = field(default_factory=list)
+    volumes: list[Record] = field(default_factory=list)
+    answers: list[Record] = field(default_factory=list)
+    done: set[str] = field(default_factory=set)
+    damaged_lines: list[int] = field(default_factory=list)
+
+    def add(self, record: Record, kept: Collection[str] = ()) -> None:
+        """Take in the next record. Of those from inside a block, only the `kept` types are held on to."""
+        kind = record["type"]
+        if kind in BLOCK_RECORDS:
+            if self.attempts and self.attempts[-1].end is None:
+                attempt = self.attempts[-1]
+                attempt.reached_s = max(attempt.reached_s, record.get("time_s", 0.0))
+                if kind in kept:
+                    attempt.records.append(record)
+        elif kind == "block_start":
+            self.attempts.append(Attempt(record, len(self.sittings)))
+        elif kind == "block_end":
+            self._end(record)
+        elif kind == "done":
+            self.done.add(record["step"])
+        elif kind in ("sitting", "volume", "answer"):
+            getattr(self, f"{kind}s").append(record)
+
+    def _end(self, record: Record) -> None:
+        for attempt in self.attempts[-1:]:
+            if (attempt.block, attempt.start["attempt"]) == (record["block"], record["attempt"]):
+                attempt.end = record
+
+    def completed(self, block: int) -> list[Attempt]:
+        return [attempt for attempt in self.attempts if attempt.block == block and attempt.complete]
+
+    @property
+    def blocks_played(self) -> int:
+        return sum(attempt.complete and attempt.block != PRACTICE for attempt in self.attempts)
+
+    @property
+    def finished(self) -> bool:
+        return "debrief" in self.done
+
+
+def read_history(path: Path, kept: Collection[str] = ()) -> History:
+    history = History()
+    if path.exists():
+        records, history.damaged_lines = read_journal(path)
+        for record in records:
+            history.add(record, kept)
+    return history

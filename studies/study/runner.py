@@ -1,0 +1,191 @@
+"""Takes one participant through their steps, from wherever their journal ends."""
+
+import platform
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from importlib.metadata import version
+from math import isnan
+from typing import TYPE_CHECKING, Any
+
+from studies.blocks.aids import Aid, Yoked
+from studies.study.agents import RULES, find_donor, starting_agent
+from studies.study.archive import Archive, Participant
+from studies.study.design import FORMAT, Condition
+from studies.study.history import History, read_history
+from studies.study.journal import Journal, Record
+from studies.study.plan import Plan
+from studies.study.schedule import PRACTICE, Block, Step, block_seed, steps_of
+from studies.study.stage import Stage, Stopped, agent_path
+from studies.study.wording import fill
+from studies.tasks.task import Task, load_task
+
+if TYPE_CHECKING:
+    from coagent.agent import CoAgent
+
+
+def run_participant(archive: Archive, plan: Plan, participant: Participant, stage: Stage) -> None:
+    """One sitting of a participant whom the caller has claimed. It ends with the debrief, or with `Stopped`."""
+    with Journal(participant.journal) as journal:
+        sitting = Sitting(archive, plan, participant, stage, journal, read_history(participant.journal))
+        try:
+            sitting.run()
+        except Stopped:
+            sitting.note("stopped")
+            raise
+
+
+class Sitting:
+    def __init__(
+        self, archive: Archive, plan: Plan, participant: Participant, stage: Stage, journal: Journal, history: History
+    ) -> None:
+        self._archive = archive
+        self._plan = plan
+        self._design = plan.design
+        self._words = plan.design.screens
+        self._participant = participant
+        self._stage = stage
+        self._journal = journal
+        self._history = history
+
+    def run(self) -> None:
+        self._open()
+        self._stage.check_cues(lambda record: self.note(record.pop("type"), **record))
+        for step in steps_of(self._design, self._participant.enrolment.order):
+            if step.key not in self._history.done:
+                self.note("begin", step=step.key)
+                self._take(step)
+                self.note("done", step=step.key)
+
+    def note(self, kind: str, **fields: Any) -> None:
+        record: Record = {"type": kind, "clock_s": self._stage.now(), **fields}
+        self._journal.write(record)
+        self._history.add(record)
+
+    def _open(self) -> None:
+        resumed = bool(self._history.sittings)
+        self.note(
+            "sitting",
+            format=FORMAT,
+            simulated=self._archive.simulated,
+            started=datetime.now(UTC).isoformat(timespec="seconds"),
+            coagent=version("gvf-coagent"),
+            system=f"{platform.system()} {platform.machine()}, Python {platform.python_version()}",
+            setting=self._stage.describe(),
+        )
+        for attempt in self._history.attempts[-1:]:
+            if attempt.end is None:
+                self._end_block(attempt.start, "broken", attempt.reached_s)
+        if resumed:
+            welcome = fill(self._words.resumed, participant=self._participant.enrolment.id)
+            self._stage.page(self._words.resumed_title, welcome)
+
+    def _take(self, step: Step) -> None:
+        match step.kind:
+            case "instructions":
+                self._stage.instruct(self._taught_task())
+            case "practice":
+                self._practise()
+            case "break":
+                self._stage.rest(self._design.break_s)
+            case "block":
+                assert step.block
+                if not self._history.completed(step.block.number):
+                    self._play_block(step.block)
+            case "questionnaire":
+                self._ask(step)
+            case "debrief":
+                self._stage.page(self._words.debrief_title, self._words.debrief)
+
+    def _taught_task(self) -> Task[Any]:
+        """The task as explained and practised. Within participants it must favour no condition's options."""
+        if self._design.assignment == "between":
+            return self._plan.task(self._participant.enrolment.order[0])
+        return load_task(self._design.task, self._design.options)
+
+    def _practise(self) -> None:
+        practice = self._design.practice
+        task = self._taught_task().with_options({"duration_s": practice.duration_s})
+        while len(rounds := self._history.completed(PRACTICE)) < practice.rounds:
+            if rounds and rounds[-1].end and rounds[-1].end["passed"]:
+                return
+            self._stage.page(self._words.practice_title, self._words.practice_again if rounds else self._words.practice)
+            start = self._start_of(Block(PRACTICE, "", 0, len(rounds) + 1))
+            self._end_block(start, "complete", **self._play(task, start, Aid(), ()))
+
+    def _play_block(self, block: Block) -> None:
+        count = len(self._participant.enrolment.order) * self._design.blocks
+        self._stage.page(fill(self._words.round_title, number=block.number, count=count), self._words.round)
+        start = self._start_of(block)
+        modality = self._design.modality(self._design.condition(block.condition))
+        with self._aid(block, start) as aid:
+            outcome = self._play(self._plan.task(block.condition), start, aid, modality)
+        # The agent is saved by now, so a block on record as complete always has one.
+        self._end_block(start, "complete", **outcome)
+
+    def _start_of(self, block: Block) -> Record:
+        attempt = 1 + sum(earlier.block == block.number for earlier in self._history.attempts)
+        return {
+            "block": block.number,
+            "attempt": attempt,
+            "condition": block.condition,
+            "position": block.position,
+            "repeat": block.repeat,
+            "seed": block_seed(self._design, self._participant.enrolment.slot, block.number, attempt),
+        }
+
+    @contextmanager
+    def _aid(self, block: Block, start: Record) -> Iterator[Aid]:
+        """The block's aid. A yoked one adds its source to `start`."""
+        condition = self._design.condition(block.condition)
+        if condition.aid in RULES:
+            yield RULES[condition.aid]()
+        elif condition.aid == "yoked":
+            donor = find_donor(self._archive, self._plan, self._participant, block)
+            start["yoked_slot"] = donor.slot
+            if condition.same_events:
+                start["seed"] = donor.seed
+            yield Yoked(donor.records)
+        else:
+            agent, name = self._agent_for(condition), f"block-{block.number}-attempt-{start['attempt']}"
+            path = agent_path(self._participant.agents, name)
+            start |= {"agent": path.relative_to(self._participant.folder).as_posix(), "agent_steps": agent.steps}
+            with self._stage.learner(agent, not condition.frozen, self._participant.agents, name) as aid:
+                yield aid
+
+    def _agent_for(self, condition: Condition) -> "CoAgent":
+        """As it was last saved in this condition, even partway through a broken block, unless agents are reset."""
+        from coagent.agent import CoAgent
+
+        earlier = [attempt for attempt in self._history.attempts if attempt.start["condition"] == condition.name]
+        if earlier and not self._design.reset_agent:
+            return CoAgent.load(self._participant.folder / earlier[-1].start["agent"])
+        return starting_agent(self._archive, self._plan, condition)
+
+    def _play(self, task: Task[Any], start: Record, aid: Aid, modality: tuple[str, ...]) -> dict[str, Any]:
+        self.note("block_start", **start)
+        result = self._stage.play(task, start["seed"], aid, modality, self._journal.write)
+        measures = {name: None if isnan(value) else float(value) for name, value in result.measures.items()}
+        outcome: dict[str, Any] = {
+            "duration_s": result.duration_s,
+            "zero_s": self._stage.block_zero_s,
+            "measures": measures,
+            "timing": result.timing,
+        }
+        if result.interrupted:
+            self._end_block(start, "stopped", **outcome)
+            raise Stopped
+        if start["block"] == PRACTICE:
+            outcome["passed"] = self._design.practice.passed(measures)
+        return outcome
+
+    def _end_block(self, start: Record, status: str, duration_s: float, **fields: Any) -> None:
+        self.note(
+            "block_end", block=start["block"], attempt=start["attempt"], status=status, duration_s=duration_s, **fields
+        )
+
+    def _ask(self, step: Step) -> None:
+        given = {answer["item"]: answer["value"] for answer in self._history.answers if answer["step"] == step.key}
+        place = {"step": step.key, "moment": step.moment, "block": step.block.number if step.block else None}
+        for item, value in self._stage.ask(self._plan.questionnaires[step.questionnaire], given):
+            self.note("answer", **place, questionnaire=step.questionnaire, item=item, value=value)

@@ -1,0 +1,59 @@
+"""A dry run of a whole study with simulated participants."""
+
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+
+from coagent.errors import CoAgentError
+from coagent.settings.limits import check_number
+from studies.experiments.jobs import Job, run_locally, worker_count
+from studies.study.agents import prepare_agents
+from studies.study.archive import Archive
+from studies.study.counterbalance import derive_seed
+from studies.study.design import MAX_PARTICIPANTS
+from studies.study.plan import Plan, read_plan
+from studies.study.runner import run_participant
+from studies.study.stage import SimulatedStage
+from studies.study.withdrawal import remove_reports
+
+
+def simulate(
+    study: Path,
+    participants: int | None = None,
+    workers: int | None = None,
+    each_done: Callable[[], None] = lambda: None,
+) -> Archive:
+    """Replace the study's simulated data. The same design gives the same data with any number of workers."""
+    plan = read_plan(study)
+    count = plan.design.participants if participants is None else participants
+    check_number("The number of participants", count, 1, MAX_PARTICIPANTS)
+    archive = Archive(study, simulated=True)
+    with archive.locked():
+        _clear(archive)
+        archive.seal(plan)
+        prepare_agents(archive, plan)
+        if any(condition.yoked_to and condition.yoked_run == "earlier" for condition in plan.design.conditions):
+            workers = 1  # each participant needs the one before
+        shared = {"archive": archive, "plan": plan, "digits": max(2, len(str(count)))}
+        jobs = [Job(simulate_participant, slot, shared) for slot in range(1, count + 1)]
+        for _ in run_locally(jobs, worker_count(workers)):
+            each_done()
+    return archive
+
+
+def simulate_participant(seed: int, archive: Archive, plan: Plan, digits: int) -> dict[str, float]:
+    """A job for the pool of workers. Its seed is the slot, and its results are on disk."""
+    stage = SimulatedStage(derive_seed(plan.design.seed, "simulated participant", seed))
+    run_participant(archive, plan, archive.place(plan, f"sim{seed:0{digits}}", seed), stage)
+    return {}
+
+
+def _clear(archive: Archive) -> None:
+    """Remove an earlier simulation, and nothing else."""
+    if (archive.folder / "plan.json").exists():
+        archive.sealed()
+        remove_reports(archive)
+        for participant in archive.participants():
+            shutil.rmtree(participant.folder)
+    elif any(archive.folder.glob("sub-*")):
+        raise CoAgentError(f"{archive.folder} holds data that `simulate` did not make. Move them out first.")
