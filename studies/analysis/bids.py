@@ -92,11 +92,18 @@ def _write_data_set(archive: Archive, participants: list[Participant], out: Path
     shutil.copyfile(archive.folder / "plan.json", out / "sourcedata" / "plan.json")
     _write_table(tables.participants, out / "participants", PARTICIPANT_COLUMNS, "A questionnaire score.")
     _write_phenotype(tables, out / "phenotype")
-    details = dict.fromkeys(_events(tables.trials), "One of the task's own columns.")
-    columns = {column: {"Description": text} for column, text in (details | EVENT_COLUMNS).items()}
-    write_stored(out / f"task-{_label(design.task)}_events.json", columns | {"TaskName": tables.plan.task_title})
+    write_stored(out / f"task-{_label(design.task)}_events.json", _events_sidecar(tables))
     for participant in participants:
         _write_participant(tables, participant, out)
+
+
+def _events_sidecar(tables: Tables) -> dict[str, Any]:
+    sidecar: dict[str, Any] = {"TaskName": tables.plan.task_title, "Instructions": tables.plan.instructions}
+    for column in _events(tables.trials).columns:
+        sidecar[column] = {"Description": EVENT_COLUMNS.get(column, "One of the task's own columns.")}
+        if column in ("onset", "duration", "response_time") or column.endswith("_s"):
+            sidecar[column]["Units"] = "s"
+    return sidecar
 
 
 def _write_participant(tables: Tables, participant: Participant, out: Path) -> None:

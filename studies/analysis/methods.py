@@ -101,9 +101,9 @@ def _procedure(tables: Tables) -> list[str]:
         sentences.append(f"Breaks between blocks lasted at least {design.break_s:g} s.")
     for moment, when in MOMENTS.items():
         if references := getattr(design.questionnaires, moment):
-            titles = (plan.questionnaires[questionnaire_name(reference)].title for reference in references)
-            sentences.append(f"{when}, participants were given {_listed(titles)}.")
-    sentences += [f"{scale.title}: {scale.citation}" for scale in plan.questionnaires.values() if scale.citation]
+            titles = (f"'{plan.questionnaires[questionnaire_name(reference)].title}'" for reference in references)
+            sentences.append(f"{when} came the questionnaire{'s' * (len(references) > 1)} {_listed(titles)}.")
+    sentences += [f"{scale.citation.rstrip('.')}." for scale in plan.questionnaires.values() if scale.citation]
     if tables.sealed.simulated:
         return sentences + (["Simulated questionnaire answers are random."] if plan.questionnaires else [])
     sentences.append("Condition names were never shown. All times were taken on one monotonic clock.")
@@ -132,7 +132,8 @@ def _analysis(tables: Tables) -> list[str]:
     plan, design = tables.plan, tables.plan.design
     sentences = [
         "Decision speed is the signed time of the response from the event's onset, so it is negative ahead of the "
-        "event; a trial with no response is a miss. Measures were averaged over each participant's blocks in a condition."
+        "event; a trial with no response is a miss. Measures were averaged over each participant's blocks in a "
+        "condition."
     ]
     if tests := len(plan.tested) * len(design.contrasts):
         test = "paired t tests (effect size dz)" if design.assignment == "within" else "Welch t tests (effect size d)"

@@ -55,12 +55,11 @@ def write_report(archive: Archive) -> None:
         )
 
 
-def number(value: float) -> str:
-    """Three significant figures, and never an exponent."""
-    if not math.isfinite(value):
-        return NO_VALUE
-    decimals = 2 - math.floor(math.log10(abs(value))) if abs(value) > 1e-9 else 0
-    return f"{value:z,.{max(decimals, 0)}f}"
+def _numbers(*values: float) -> list[str]:
+    """With the same decimals for all: enough for three figures of the largest, and for one of the smallest."""
+    sizes = [math.floor(math.log10(abs(value))) for value in values if math.isfinite(value) and abs(value) > 1e-9]
+    decimals = max(2 - max(sizes), min(-min(sizes), 4 - max(sizes)), 0) if sizes else 0
+    return [f"{value:z,.{decimals}f}" if math.isfinite(value) else NO_VALUE for value in values]
 
 
 def _p(value: float) -> str:
@@ -68,7 +67,7 @@ def _p(value: float) -> str:
 
 
 def _interval(middle: float, low: float, high: float) -> str:
-    return number(middle) if math.isnan(low) else f"{number(middle)} [{number(low)}, {number(high)}]"
+    return _numbers(middle)[0] if math.isnan(low) else "{} [{}, {}]".format(*_numbers(middle, low, high))
 
 
 def _counts(tables: Tables, withdrawn: int, declined: int) -> list[tuple[str, Any]]:
@@ -109,7 +108,7 @@ def _notices(tables: Tables) -> list[str]:
 
 def _results(tables: Tables, contrasts: pd.DataFrame) -> dict[str, Any]:
     plan, has_trials = tables.plan, tables.trials["included"].any()
-    others = [name for name in plan.outcomes if name not in plan.tested and tables.summary[name].notna().any()]
+    others = [name for name in plan.outcomes if name not in plan.tested and tables.summary[name].nunique() > 1]
     return {
         "planned_figure": figures.outcomes_figure(tables, plan.tested),
         "contrasts": _contrasts(tables, contrasts),
@@ -125,10 +124,10 @@ def _results(tables: Tables, contrasts: pd.DataFrame) -> dict[str, Any]:
 
 def _contrasts(tables: Tables, contrasts: pd.DataFrame) -> dict[str, Listing]:
     effect = "dz" if tables.plan.design.assignment == "within" else "d"
-    header = ["Contrast", "n", "Difference", f"Effect size {effect}", "t (df)", "p", "Permutation p", "Holm p", ""]
+    header = ["Contrast", "n", "Difference", f"Effect size {effect}", "t (df)", "p", "Perm. p", "Holm p", "Result"]
     listings: dict[str, Listing] = {}
     for row in contrasts.to_dict("records"):
-        verdict = "not testable" if math.isnan(row["p"]) else "no clear difference"
+        verdict = "untestable" if math.isnan(row["p"]) else "unclear"
         if row["significant"]:
             verdict = "higher" if row["difference"] > 0 else "lower"
         listings.setdefault(figures.titled(tables.plan.outcomes[row["measure"]]), Listing(header, [])).rows.append(
@@ -136,7 +135,9 @@ def _contrasts(tables: Tables, contrasts: pd.DataFrame) -> dict[str, Listing]:
                 f"{row['condition']} - {row['baseline']}",
                 row["n"],
                 _interval(row["difference"], row["low"], row["high"]),
-                _interval(row["effect"], row["effect_low"], row["effect_high"]),
+                NO_VALUE
+                if math.isnan(row["t"])
+                else "{effect:z.2f} [{effect_low:z.2f}, {effect_high:z.2f}]".format_map(row),
                 NO_VALUE if math.isnan(row["t"]) else f"{row['t']:.2f} ({round(row['df'], 1):g})",
                 *(_p(row[name]) for name in ("p", "p_permutation", "p_holm")),
                 verdict,
@@ -150,7 +151,7 @@ def _means(tables: Tables) -> Listing:
     rows = [["Participants", *((tables.summary["condition"] == name).sum() for name in names)]]
     for outcome, measure in tables.plan.outcomes.items():
         values = tables.by_condition(outcome)
-        cells = [f"{number(values[name].mean())} ({number(values[name].std())})" for name in names]
+        cells = ["{} ({})".format(*_numbers(values[name].mean(), values[name].std())) for name in names]
         rows.append([figures.titled(measure), *(cell.removesuffix(f" ({NO_VALUE})") for cell in cells)])
     trials = tables.trials[tables.trials["included"]]
     for outcome in trials["outcome"].value_counts().index[:10]:
@@ -171,7 +172,7 @@ def _power(tables: Tables, tests: int) -> dict[str, Any] | None:
     rows = [
         [
             effect,
-            *(f"{statistics.power(effect, n, alpha, within=within):.0%}" for alpha in alphas),
+            *(f"{statistics.power(effect, n, alpha, within=within):.0%}".replace("100", "> 99") for alpha in alphas),
             *(statistics.sample_needed(effect, alpha, within=within) for alpha in alphas),
         ]
         for effect in (0.3, 0.5, 0.8, 1.2)

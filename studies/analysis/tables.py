@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from coagent.errors import CoAgentError
 from studies.study.archive import Archive, Participant, Sealed
 from studies.study.history import Attempt, History, read_history
 from studies.study.journal import Record
@@ -66,6 +67,8 @@ def read_tables(archive: Archive) -> Tables:
     rows: dict[str, list[Record]] = defaultdict(list)
     for participant in archive.participants():
         history = read_history(participant.journal, ("trial", "onset", "aid"))
+        if any(sitting["simulated"] != sealed.simulated for sitting in history.sittings):
+            raise CoAgentError(f"{participant.folder} would mix people with simulated participants. Move it out.")
         _add_participant(rows, sealed, participant, history)
     columns = COLUMNS | {"blocks": [*COLUMNS["blocks"], *sealed.plan.measures]}
     frames = {name: _frame(rows[name], leading) for name, leading in columns.items()}

@@ -175,7 +175,7 @@ class Archive:
         slot = next(slot for slot in count(1) if slot not in taken)
         if slot > plan.design.participants:
             raise CoAgentError(
-                f"All {plan.design.participants} places are taken. Free a dropout's place with `coagent study exclude`, "
+                f"All {plan.design.participants} places are taken. Free a dropout's with `coagent study exclude`, "
                 "or raise participants in study.toml and run `coagent study amend`."
             )
         return slot

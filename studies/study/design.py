@@ -17,7 +17,7 @@ MAX_PARTICIPANTS = 10_000
 DAY_S = 86_400
 
 AIDS = {
-    "none": "no cue",
+    "none": "unaided",
     "reactive": "a reactive cue, which reports what is already happening",
     "recipe": "a cue from the published Pavlovian signalling recipe",
     "co-agent": "a cue from the co-agent",

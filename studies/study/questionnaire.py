@@ -105,8 +105,8 @@ RAW_TLX = Questionnaire(
     title="Workload (raw NASA-TLX)",
     instructions="Think about the round that you have just played.",
     citation=(
-        "The six dimensions of the NASA Task Load Index (Hart and Staveland 1988, Advances in Psychology 52, 139-183), "
-        "with the prompts reworded. The score is raw: the plain mean of the six ratings, without pairwise weights."
+        "Workload was rated on the six dimensions of the NASA Task Load Index (Hart and Staveland 1988, Advances in "
+        "Psychology 52, 139-183), with reworded prompts. The score is raw: the mean of the six ratings, unweighted."
     ),
     lowest=0,
     highest=100,
