@@ -50,8 +50,12 @@ class Screens:
                 yield from map(self._translate, events or [pygame.event.Event(pygame.NOEVENT)])
             if events or animated or time.perf_counter() > drawn_s + REDRAW_S:
                 draw()
-                drawn_s = self.window.present()
+                self.present()
+                drawn_s = time.perf_counter()
             time.sleep(FRAME_S)
+
+    def present(self) -> None:
+        self.window.present()
 
     def frame(self, title: str, buttons: Sequence[Button] = (), corner: str = "") -> None:
         """Clear the screen, and draw its title and its buttons, the last on the right."""

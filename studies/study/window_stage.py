@@ -61,7 +61,7 @@ class WindowStage(Stage):
     def start_service(self, state: Path) -> None:
         """One service for the whole sitting, so that no wait tells a learning condition from the others."""
         self._screens.notice(self._words.wait)
-        self._window.present()
+        self._screens.present()
         self._address = self._closing.enter_context(private_service(state))
 
     def now(self) -> float:

@@ -1,0 +1,118 @@
+"""The screens, on SDL's invisible driver, with scripted input."""
+
+from contextlib import ExitStack
+
+import pytest
+
+from coagent.cli import main
+from coagent.senses import drawing
+from coagent.senses.window import Window, pygame
+from studies.study import screens, window_stage
+from studies.study.archive import Archive
+from studies.study.history import read_history
+from studies.study.plan import read_plan
+from studies.study.questionnaire import RAW_TLX, Item, Questionnaire
+from studies.study.stage import Stopped
+from tests.studies.study.bell import write_design
+
+LIGHT = {"modality": "light"}
+
+
+def key(name):
+    return pygame.event.Event(pygame.KEYDOWN, key=getattr(pygame, f"K_{name}"), unicode=name if len(name) == 1 else "")
+
+
+def click(x, y):
+    return pygame.event.Event(pygame.MOUSEBUTTONDOWN, button=1, pos=(x, y))
+
+
+def typed(text):
+    return pygame.event.Event(pygame.TEXTINPUT, text=text)
+
+
+@pytest.fixture
+def script(monkeypatch):
+    """Input for the screens to come, each event after a drawing. When it runs out, Esc is pressed."""
+    waiting = []
+    due = []
+
+    def present(window):
+        due.append(waiting.pop(0) if waiting else "ESCAPE")
+        return 0.0
+
+    def close_on_escape(window):
+        events = [key(event) if isinstance(event, str) else event for event in due]
+        due.clear()
+        window.closed |= any(getattr(event, "key", None) == pygame.K_ESCAPE for event in events)
+        return events
+
+    monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
+    monkeypatch.setattr(screens, "SETTLE_S", -1)
+    monkeypatch.setattr(screens, "FRAME_S", 0)
+    monkeypatch.setattr(screens.Screens, "countdown", lambda *_: None)
+    monkeypatch.setattr(screens.Screens, "present", lambda self: present(self.window))
+    monkeypatch.setattr(Window, "close_on_escape", close_on_escape)
+    return waiting
+
+
+@pytest.fixture
+def stage(study, script):
+    with ExitStack() as closing:
+        yield window_stage.WindowStage(read_plan(write_design(study, cues=LIGHT)), closing, fullscreen=False)
+
+
+def run(study):
+    return main(["study", "run", str(study), "--participant", "007", "--windowed"])
+
+
+def test_nothing_is_preselected_and_ratings_come_by_key_or_mouse(stage, script):
+    script += ["RETURN", "RIGHT", "RIGHT", "RETURN"]
+    script += [click(*screens.SCALE.midright), "RIGHT", click(860, 490)]
+    script += ["TAB"]
+    script += ["PAGEUP", click(*screens.SCALE.midleft), "KP_ENTER"]
+    answers = []
+    with pytest.raises(Stopped):
+        answers.extend(stage.ask(RAW_TLX, {}))
+    assert answers == [("mental", 55), ("physical", 100), ("temporal", None), ("temporal", 0)]
+
+
+def test_digits_and_typing(stage, script):
+    scale = Questionnaire("Scale", ("Done before", "Rate this", Item("Why?", kind="text")), highest=5)
+    script += ["4", "9", "RETURN", typed("  café!"), "BACKSPACE", typed(" 漢"), "RETURN"]
+    assert list(stage.ask(scale, {"q1": 1})) == [("q2", 4), ("q3", "café 漢")]
+
+
+def test_a_long_text_loses_no_word_and_overflows_no_page():
+    text = "\n\n".join(" ".join(f"word{number}" for number in range(length)) for length in (5, 300, 40, 40, 90))
+    pages = screens.paginate(text)
+    assert " ".join(pages).split() == text.split()
+    assert all(len(drawing.wrap(page, screens.TEXT_SIZE, screens.BODY.width)) <= screens.LINES_A_PAGE for page in pages)
+
+
+def test_consent_is_possible_only_on_its_last_page_and_declining_keeps_nothing(study, script):
+    write_design(study, cues=LIGHT, screens={"consent": "A line.\n" * 20})
+    script += ["y", "RETURN", "RETURN", "n", "RETURN"]
+    assert run(study) == 0
+    archive = Archive(study, simulated=False)
+    assert (archive.participants(), len(archive.notes("declined"))) == ([], 1)
+
+
+def test_a_whole_visit_shows_no_condition_name_and_resumes_after_esc(study, script, monkeypatch):
+    shown, draw = set(), drawing.text
+    monkeypatch.setattr(drawing, "text", lambda *a, **k: (shown.add(a[1]), draw(*a, **k))[1])
+    write_design(study, cues=LIGHT, options={"duration_s": 1})
+    script += ["y", "RETURN", "SPACE", "RETURN", "RETURN", "RETURN"]
+    assert run(study) == 1
+    script += ["RETURN", "SPACE", "RETURN", "RETURN", "RETURN"]
+    assert run(study) == 0
+    history = read_history(study / "data" / "sub-007" / "journal.jsonl")
+    assert [(attempt.sitting, attempt.status) for attempt in history.attempts] == [(1, "complete"), (2, "complete")]
+    assert {"Round 2 of 2", "Welcome back"} <= shown
+    assert not [words for words in shown if any(name in words for name in ("quiet", "warned", "oracle"))]
+
+
+def test_a_study_that_needs_sound_will_not_start_without_it(study, script, capsys):
+    write_design(study, cues={"modality": "sound:no such device"})
+    assert run(study) == 2
+    assert len(capsys.readouterr().err.splitlines()) == 1
+    assert not (study / "data").exists()
