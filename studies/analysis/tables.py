@@ -136,7 +136,7 @@ def _status(plan: Plan, attempt: Attempt) -> str:
 
 def _add_attempt(rows: dict[str, list[Record]], plan: Plan, where: Record, attempt: Attempt) -> None:
     end = attempt.end or {}
-    facts = {key: attempt.start[key] for key in ("seed", "agent_steps", "yoked_slot") if key in attempt.start}
+    facts: Record = {key: attempt.start[key] for key in ("seed", "agent_steps", "yoked_slot") if key in attempt.start}
     facts |= {"sitting": attempt.sitting, "played_s": end.get("duration_s", attempt.reached_s)}
     rows["blocks"].append(where | facts | end.get("measures", {}))
     onsets = attempt.of_type("onset")

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from coagent.service.server.store import file_stem
 from studies.blocks.aids import Aid, Learner
 from studies.blocks.loop import BlockResult, run_block
 from studies.blocks.players import Log, SimulatedPlayer
@@ -25,8 +26,6 @@ class Stopped(Exception):
 
 def agent_path(state: Path, name: str) -> Path:
     """Where the service keeps the agent of this name. The folder is made if need be."""
-    from coagent.service.server.store import file_stem
-
     path = state / file_stem(name) / "latest.agent"
     path.parent.mkdir(parents=True, exist_ok=True)
     return path

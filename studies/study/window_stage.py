@@ -17,12 +17,11 @@ from coagent.senses.window import Window, pygame
 from coagent.service.live import LiveClient
 from coagent.service.private import private_service
 from coagent.settings.advice import AdviceOutput
-from studies.blocks.aids import Aid
+from studies.blocks.aids import Aid, Live
 from studies.blocks.clocks import RealClock
 from studies.blocks.loop import BlockResult, run_block
 from studies.blocks.person import Person, control_lines
 from studies.blocks.players import Log
-from studies.blocks.remote import Live
 from studies.study.plan import Plan
 from studies.study.questionnaire import Answer, Questionnaire
 from studies.study.screens import BACK, BODY, ENTER, TEXT_SIZE, Button, Screens, fits_one_line
@@ -47,8 +46,16 @@ class WindowStage(Stage):
         self._closing = closing
         self._zero_s = time.perf_counter()
         cues, first = plan.design.cues, plan.design.names[0]
-        names, directions = tuple(plan.settings(first).cues), plan.task(first).directions
-        self._presentation = Presentation(names, cues.graded, cues.volume, directions, cues.photodiode, details=False)
+        task = plan.task(first)
+        self._presentation = Presentation(
+            cues=tuple(plan.settings(first).cues),
+            graded=cues.graded,
+            volume=cues.volume,
+            directions=task.directions,
+            photodiode=cues.photodiode,
+            details=False,
+            events=task.marks_events,
+        )
         self._devices = {choice: closing.enter_context(self._open(choice)) for choice in plan.design.outputs}
         self._sounds = [device for device in self._devices.values() if isinstance(device, Sound)]
         self._window = closing.enter_context(Window(plan.task_title, CANVAS, fullscreen))
@@ -172,7 +179,7 @@ class WindowStage(Stage):
         agent.save(agent_path(state, name))
         with LiveClient(agent.settings, partner=name, address=self._address) as client:
             client.wait_ready()
-            if not client.welcome.resumed:
+            if not (client.welcome and client.welcome.resumed):
                 raise CoAgentError(f"The service did not find the agent in {state}.")
             yield Live(client, learn)
             client.save()

@@ -16,7 +16,7 @@ pytestmark = [pytest.mark.slow, pytest.mark.timeout(1800)]
 PATIENCE_S = 600  # the first run ever compiles the kernels
 DESIGN = """
 task = "frost-hollow"
-seed = SEED
+seed = 2
 break_s = 1
 fullscreen = false
 options = {duration_s = 26}
