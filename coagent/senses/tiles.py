@@ -96,7 +96,8 @@ def draw_ranking(surface: pygame.Surface, rect: pygame.Rect, name: str, chances:
     for place, (option, chance) in enumerate(list(chances.items())[: rows - 1], start=1):
         y, first = top + place * pitch, place == 1
         width = inner.width if chance is None else inner.width * 3 // 5
-        drawing.text(surface, f"{place}  {option}", (inner.x, y), size, theme.TEXT, "midleft", first, width)
+        drawing.text(surface, str(place), (inner.x, y), size, theme.ACCENT, "midleft", first)
+        drawing.text(surface, option, (inner.x + 1.3 * size, y), size, theme.TEXT, "midleft", first, width - 2 * size)
         if chance is not None:
             gauge = pygame.Rect(inner.x + width + 6, y - pitch / 8, inner.width - width - 6, max(pitch / 4, 3))
             drawing.bar(surface, gauge, chance, theme.ACCENT if first else theme.MUTED)

@@ -20,12 +20,15 @@ def tick_step(span: float, most: int = 8) -> float:
 
 
 def extent(*series: Series) -> tuple[float, float]:
-    """The least and the greatest finite value, moved apart if they are the same."""
+    """Round limits that hold the finite values. Rounding keeps the scale still from frame to frame."""
     values = np.concatenate(series)
     values = values[np.abs(values) < LARGEST]
     low, high = (float(values.min()), float(values.max())) if len(values) else (0.0, 1.0)
-    margin = 0.0 if high - low > 1e-9 * abs(high) else abs(high) / 10 or 1.0
-    return low - margin, high + margin
+    if high - low <= max(1e-9 * abs(high), 1 / LARGEST):
+        margin = abs(high) / 10 if abs(high) > 1 / LARGEST else 1.0
+        low, high = low - margin, high + margin
+    step = tick_step(high - low, most=12)
+    return math.floor(low / step) * step, math.ceil(high / step) * step
 
 
 class Chart:
@@ -40,9 +43,9 @@ class Chart:
             x = rect.right - float(age_s) / span_s * rect.width
             pygame.draw.line(surface, theme.RAISED, (x, rect.top), (x, rect.bottom))
         for value, y, anchor in zip(limits, (rect.bottom + 4, rect.top - 4), ("bottomleft", "topleft"), strict=True):
-            drawing.text(surface, f"{value:.4g}", (rect.right + 8, y), 11, theme.MUTED, anchor, width=52)
+            drawing.text(surface, f"{value:.6g}", (rect.right + 8, y), 11, theme.MUTED, anchor, width=54)
 
-    def line(self, values: Series, colour: Colour, bold: bool = False) -> None:
+    def line(self, values: Series, colour: Colour, fill: Colour | None = None) -> None:
         """A line that breaks at missing values. Where rows outnumber pixels, each column keeps its extremes."""
         x, (low, high) = self.x, self.limits
         if len(x) > 2 * self.rect.width:
@@ -56,10 +59,12 @@ class Chart:
             run = points[first:end].tolist()
             if len(run) == 1:
                 pygame.draw.circle(self.surface, colour, run[0], 1.5)
-            elif bold:
-                pygame.draw.lines(self.surface, colour, False, run, 4)
-            else:
-                pygame.draw.aalines(self.surface, colour, False, run)
+                continue
+            if fill is not None:
+                floor = [(run[-1][0], self.rect.bottom), (run[0][0], self.rect.bottom)]
+                pygame.draw.polygon(self.surface, fill, run + floor)
+            pygame.draw.aalines(self.surface, colour, False, run)
+            pygame.draw.aalines(self.surface, colour, False, (points[first:end] + 0.5).tolist())
 
     def shade(self, flags: Series, colour: Colour, height: int | None = None) -> None:
         """Fill the stretches in which a flag is set, to this height or to the top."""

@@ -17,7 +17,7 @@ MOST_LANES = 7
 GAP = 6
 AXIS_HEIGHT = 20
 CUE_SHADE = theme.mix(theme.PANEL, theme.WARNING, 0.35)
-FOLLOWED = theme.mix(theme.PANEL, theme.MUTED, 0.6)
+FOLLOWED = theme.mix(theme.PANEL, theme.MUTED, 0.3)
 
 Lane = tuple[Literal["cue", "prediction", "signal"], str]
 
@@ -73,9 +73,9 @@ class _Painter:
         if question.action is not None:
             about += f", only if the action is {'kept' if question.action == 'same' else question.action}"
         about += f" · error {_number(self.output.errors.get(name, np.nan), 2)}"
-        keys = [("— predicted", theme.ACCENT), ("▬ what followed", theme.MUTED)]
+        keys = [("— predicted", theme.ACCENT), ("█ what followed", theme.MUTED)]
         chart = self._chart(lane, name, about, keys, extent(predicted, followed))
-        chart.line(followed, FOLLOWED, bold=True)
+        chart.line(followed, FOLLOWED, fill=FOLLOWED)
         chart.line(predicted, theme.ACCENT)
 
     def signal(self, lane: pygame.Rect, name: str) -> None:

@@ -70,7 +70,7 @@ class Monitor:
             drawing.paragraph(surface, words, pygame.Rect(140, 350, 1000, 200), 20, theme.MUTED, "center")
             return
         settings = self.view.history.settings
-        about = f"step {self._steps:,} · {len(settings.signals)} signal(s) at {settings.rate_hz:g} Hz"
+        about = f"step {self._steps:,} · {settings.rate_hz:g} Hz"
         status, colour = (f"✕ No signal. {self.follower.trouble()}", theme.LOST) if stale else ("● Live", theme.GOOD)
         if self.paused:
             status, colour = "❚❚ Paused: this is not the present", theme.WARNING
