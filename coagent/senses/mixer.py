@@ -10,6 +10,7 @@ from coagent.senses.tones import TIMBRES, Effect, Tone
 RAMP_S = 0.005
 SHORTEST_HOLD_S = 0.1  # a cue that is on for one step is still heard
 PULSE_DEPTH = 0.8
+MOST_VOICES = 12  # only the newest sound: more could be neither told apart nor mixed in time
 
 Samples = NDArray[np.float64]
 
@@ -54,11 +55,11 @@ class Mixer:
         span_s = frames / self.rate_hz
         offsets_s = np.arange(frames) / self.rate_hz
         progress = offsets_s / span_s
-        total_gain = 0.0
+        sounding = [voice for voice in self._voices if voice.sounds_within(span_s)][-MOST_VOICES:]
+        total_gain = sum(voice.gain for voice in sounding)
+        for voice in sounding:
+            block += voice.render(offsets_s, progress, span_s)
         for voice in self._voices:
-            if voice.sounds_within(span_s):
-                total_gain += voice.gain
-                block += voice.render(offsets_s, progress, span_s)
             voice.age_s += span_s
         self._voices = [voice for voice in self._voices if voice.age_s < voice.end_s]
         scale = self.volume / max(1.0, total_gain)
