@@ -11,7 +11,7 @@ _MODULUS = 2**31 - 1
 
 def record(**fields: Any) -> np.dtype[Any]:
     """A record whose fields read as attributes, compiled or not. A field is a type or a (type, shape) pair."""
-    return np.dtype((np.record, np.dtype(list(fields.items()))))
+    return np.dtype((np.record, np.dtype(list(fields.items()), align=True)))
 
 
 def random_state(*keys: int) -> int:

@@ -1,5 +1,6 @@
 """Everything that defines a co-agent, as given in Python, in a TOML file or in a hello message."""
 
+import msgspec
 from msgspec import Struct
 
 from coagent.errors import CoAgentError
@@ -31,3 +32,12 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tr
         limits.check_names("ranking", self.rankings, limits.MAX_RANKINGS)
         limits.check_number("rate_hz", self.rate_hz, *limits.RATE_RANGE_HZ)
         limits.check_number("seed", self.seed, 0, 2**32 - 1)
+        if len(self.signals) * len(self.cues) > limits.MAX_SIGNALS_BY_CUES:
+            raise CoAgentError(f"Signals times cues may be at most {limits.MAX_SIGNALS_BY_CUES}.")
+
+    def plain(self) -> "Settings":
+        """A checked copy in which numpy's numbers and strings are Python's, and mappings are records."""
+        try:
+            return msgspec.convert(msgspec.to_builtins(self, enc_hook=lambda value: value.item()), Settings)
+        except (msgspec.ValidationError, AttributeError, TypeError) as error:
+            raise CoAgentError(f"These settings are not valid: {error}") from error

@@ -43,3 +43,5 @@ class Prediction(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=
     def __post_init__(self) -> None:
         check_text("signal", self.signal, MAX_EXPRESSION_LENGTH)
         check_number("horizon_s", self.horizon_s, *SECONDS_RANGE)
+        if self.action not in (None, "same"):
+            check_number('action, unless it is "same",', self.action, 0, 2**31 - 1)

@@ -1,1 +1,0 @@
-"""From raw readings to the features that every learner shares."""

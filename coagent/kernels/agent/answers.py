@@ -1,0 +1,164 @@
+"""The demons inside a co-agent: true online TD(lambda) whose step size is a matrix that they all share.
+
+The rule is that of van Seijen et al. (2016), "True online temporal-difference learning", with `alpha * x` replaced
+by the Kalman gain `k = P x / (r + x' P x)`. P depends on the features alone, so a demon costs O(features), and its
+weights are the least-squares fit to its lambda-returns.
+"""
+
+import math
+from typing import Any
+
+from coagent.kernels.agent.pool import FEATURES
+from coagent.kernels.jit import F64, Records, kernel
+from coagent.kernels.layout import record
+
+HEADS = 2  # one learns the answer's distance from the long-run mean, one its distance from the present value
+GUESSES = HEADS + 2  # the heads, the present value itself, and their blend
+BLEND = GUESSES - 1
+ANY_ACTION = -1
+PRIOR = 1.0  # the variance of a new weight
+
+DEMON = record(
+    channel="i8",  # the channel that is its cumulant, or -1 if `source` is
+    source="i8",
+    horizon_s="f8",
+    action="i8",
+    awake="?",  # a demon about an action sleeps until that action is first taken
+    born="i8",
+    utility="f8",
+    w=("f8", (HEADS, FEATURES)),
+    z=("f8", FEATURES),
+    behaviour=("f8", FEATURES),  # weights that estimate how likely the partner is to take `action`
+    anchor=("f8", HEADS),
+    fitted=("f8", HEADS),
+    easing=("f8", HEADS),  # stands in for removed features, and fades
+    guess=("f8", GUESSES),
+    squared=("f8", GUESSES),  # the recent sum of squared gaps from what really followed
+    crossed=("f8", GUESSES),
+    overlap="f8",
+    checked="f8",
+    drift="f8",
+    spread="f8",
+    counted="f8",
+    usual_error="f8",
+    progress="f8",
+)
+GAIN = record(
+    covariance=("f8", (FEATURES, FEATURES)),
+    gain=("f8", FEATURES),
+    spread=("f8", FEATURES),
+    x=("f8", FEATURES),  # the features of the step before
+)
+
+
+@kernel(inner=True, vectorise=True, _nrt=False)
+def dot(a: F64, b: F64) -> float:
+    total = 0.0
+    for i in range(FEATURES):
+        total += a[i] * b[i]
+    return total
+
+
+@kernel(inner=True, vectorise=True, _nrt=False)
+def add(into: F64, amount: float, direction: F64) -> None:
+    for i in range(FEATURES):
+        into[i] += amount * direction[i]
+
+
+@kernel(inner=True, _nrt=False)
+def condition(shared: Any, variance: float) -> None:
+    """P -= s s' / variance, for s in `shared.spread`, which is rescaled so that P stays exactly symmetric."""
+    root = 1 / math.sqrt(variance)
+    for i in range(FEATURES):
+        shared.gain[i] = shared.spread[i] / variance
+        shared.spread[i] *= root
+    for i in range(FEATURES):
+        add(shared.covariance[i], -shared.spread[i], shared.spread)
+
+
+@kernel(inner=True, _nrt=False)
+def update_gain(shared: Any, noise: float, forgetting: float) -> None:
+    """One Kalman step on `shared.x`. Weights are taken to wander, but never to be less sure than when new."""
+    for i in range(FEATURES):
+        shared.covariance[i, i] += forgetting * max(0.0, PRIOR - shared.covariance[i, i])
+        shared.spread[i] = dot(shared.covariance[i], shared.x)
+    condition(shared, noise + max(0.0, dot(shared.spread, shared.x)))
+
+
+@kernel(inner=True, _nrt=False)
+def learn(demon: Any, shared: Any, x_next: F64, target: F64, gamma: float, decay: float, rho: float) -> None:
+    """Update on the step from `shared.x` to `x_next`. Head h's TD target is `target[h] + gamma * w[h] . x_next`.
+
+    The importance ratio `rho` scales the gain, once; traces are cut by the caller where the policies part.
+    """
+    k, z = shared.gain, demon.z
+    rho = min(rho, 1 / max(dot(k, shared.x), 1e-9))
+    dutch = rho * (1 - decay * dot(z, shared.x))
+    for i in range(FEATURES):
+        z[i] = decay * z[i] + dutch * k[i]
+    for h in range(HEADS):
+        w = demon.w[h]
+        moved = dot(w, shared.x) - demon.fitted[h]
+        demon.fitted[h] = dot(w, x_next)
+        delta = target[h] + gamma * demon.fitted[h] - dot(w, shared.x)
+        add(w, delta + moved, z)
+        add(w, -moved * rho, k)
+
+
+@kernel(inner=True, _nrt=False)
+def check(demon: Any, old: F64, cumulant: float, gamma: float, keep: float) -> None:
+    """Score earlier guesses against what has followed so far, with no buffer.
+
+    A guess's final error is the discounted sum of the TD errors after it, so the sum of squared errors has a
+    recursion of its own. The surprise is White's (2015) unexpected demon error: mean TD error over its deviation.
+    """
+    demon.overlap = keep * demon.overlap + 1
+    demon.checked = keep * demon.checked + 1
+    delta = 0.0
+    for g in range(GUESSES):
+        delta = (1 - gamma) * cumulant + gamma * demon.guess[g] - old[g]
+        crossed = keep * demon.crossed[g]
+        demon.squared[g] = max(0.0, keep * demon.squared[g] + delta * (2 * crossed + demon.overlap * delta))
+        demon.crossed[g] = gamma * (crossed + demon.overlap * delta)
+    demon.overlap *= gamma * gamma
+    demon.counted = (1 - (1 - gamma) / 4) * demon.counted + 1
+    demon.drift += (delta - demon.drift) / demon.counted
+    demon.spread += (delta * delta - demon.spread) / demon.checked
+    error = math.sqrt(demon.squared[BLEND] / demon.checked)
+    demon.usual_error += (error - demon.usual_error) / demon.checked
+    demon.progress = (demon.usual_error - error) / demon.usual_error if demon.usual_error > 0 else 0.0
+
+
+@kernel(inner=True, _nrt=False)
+def blend(demon: Any, sharpness: float) -> float:
+    """The mean of the guesses, weighted steeply towards those of least recent error."""
+    least = min(demon.squared[0], demon.squared[1], demon.squared[2])
+    total, weights = 0.0, 0.0
+    for g in range(BLEND):
+        weight = (least / demon.squared[g]) ** sharpness if demon.squared[g] > 0 else 1.0
+        total, weights = total + weight * demon.guess[g], weights + weight
+    return total / weights
+
+
+@kernel(_nrt=False)
+def forget_feature(demons: Records, shared: Any, slot: int) -> None:
+    """Hand a feature's weight to the features that can stand in for it, and ease out the rest, so no answer jumps.
+
+    The first part is the optimal brain surgeon of Hassibi and Stork (1993).
+    """
+    for i in range(FEATURES):
+        shared.spread[i] = shared.covariance[slot, i]
+    condition(shared, max(shared.spread[slot], 1e-300))
+    shared.gain[slot] = 1.0
+    for d in range(len(demons)):
+        demon = demons[d]
+        for h in range(HEADS):
+            jump = -demon.w[h, slot] * dot(shared.gain, shared.x)
+            add(demon.w[h], -demon.w[h, slot], shared.gain)
+            demon.easing[h] -= jump
+            demon.fitted[h] += jump
+        add(demon.z, -demon.z[slot], shared.gain)
+        add(demon.behaviour, -demon.behaviour[slot], shared.gain)
+    for i in range(FEATURES):
+        shared.covariance[slot, i] = shared.covariance[i, slot] = 0.0
+    shared.covariance[slot, slot], shared.x[slot] = PRIOR, 0.0

@@ -1,0 +1,121 @@
+"""Clocks: simple guesses at the time left until the event, each good after one or two examples.
+
+A clock counts down from the last event, or from a channel's rise or fall, or extends a channel's slope to where it
+stood at the last event. Each learns what tends to follow its readings, and is trusted as its forecasts come true.
+"""
+
+import math
+from typing import Any
+
+from coagent.kernels.agent import state as s
+from coagent.kernels.jit import F32, F64, Records, kernel
+
+FIRST_KNOT, KNOT_GAP = -1.5, 1 / 3
+
+
+@kernel(inner=True, _nrt=False)
+def read_clocks(cue: Any, views: Records, clocks: Records, margin: float, row: F32) -> None:
+    """Write each clock's time left into `row`."""
+    for h in range(len(clocks)):
+        channel, kind = divmod(h - s.TIMERS, s.CHANNEL_CLOCKS)
+        left = s.NEVER
+        if h < s.TIMERS or kind != s.APPROACH:
+            since = cue.since[h % 2] if h < s.TIMERS else views[channel].since[kind - s.RISE]
+            if clocks[h].count > 0 and since < s.NEVER / 2:
+                left = clocks[h].expected - since
+        elif views[channel].slope != 0:
+            view = views[channel]
+            side = int(view.slope < 0)
+            if channel == len(views) - 1:
+                left = -(view.level + margin) / view.slope if side == 0 else s.NEVER
+            elif view.aimed[side]:
+                left = (view.goal[side] - view.level) / view.slope
+        row[s.FIRST_CLOCK + h] = left if FIRST_KNOT - 1 < left < s.NEVER else s.NEVER
+
+
+@kernel(inner=True, _nrt=False)
+def note_wait(clock: Any, wait: float, back: int) -> None:
+    """Expect the wait of `back` events ago or, if `back` is 0, the mean of the waits nearest the commonest one."""
+    if not 0 <= wait < s.NEVER / 2:
+        return
+    clock.waits[clock.count % s.HISTORY] = wait
+    clock.count += 1
+    known, most = min(max(clock.count, 1), s.HISTORY), 0.0
+    clock.expected = clock.waits[(clock.count - min(max(back, 1), known)) % s.HISTORY]
+    for i in range(known if back == 0 else 0):
+        centre, total, near, closeness = clock.waits[(clock.count - 1 - i) % s.HISTORY], 0.0, 0, 0.0
+        for j in range(known):
+            gap = abs(clock.waits[j] - centre)
+            closeness += 1 / (1 + gap * gap)
+            if gap < 1.5:
+                total, near = total + clock.waits[j], near + 1
+        if closeness > most + 1e-9:
+            most, clock.expected = closeness, total / near
+
+
+@kernel(inner=True, _nrt=False)
+def set_clocks(cue: Any, views: Records, clocks: Records, earlier: F32, ago: float) -> None:
+    """Learn from an event that starts now. `earlier` is the row of `ago` leads before, in time for a cue."""
+    for h in range(s.TIMERS):
+        note_wait(clocks[h], cue.since[h % 2], h // 2)
+    for i in range(len(views)):
+        at = s.FIRST_CLOCK + len(clocks) + i * s.VIEW_COLUMNS
+        for side in range(2):
+            note_wait(
+                clocks[s.TIMERS + i * s.CHANNEL_CLOCKS + s.RISE + side], earlier[at + s.SINCE_RISE + side] + ago, 0
+            )
+        side = int(earlier[at + s.SLOPE] < 0)
+        views[i].goal[side], views[i].aimed[side] = views[i].level, True
+
+
+@kernel(inner=True, _nrt=False)
+def locate(left: float) -> tuple[int, float]:
+    place = min(max((left - FIRST_KNOT) / KNOT_GAP, 0.0), s.KNOTS - 1.0) if left > -s.NEVER else 0.0
+    knot = min(int(place), s.KNOTS - 2)
+    return knot, place - knot
+
+
+@kernel(inner=True, _nrt=False)
+def consult_clocks(cue: Any, clocks: Records, row: F32, forecasts: F32, mixed: F64) -> None:
+    """Write each clock's chance of each span to `forecasts`, and their trusted mean to `mixed`."""
+    tune = cue.tune
+    best, trusted, base = -math.inf, 0.0, cue.usual[0] + cue.usual[1] + cue.usual[2] + cue.usual[3]
+    for h in range(len(clocks)):
+        best = max(best, clocks[h].score + clocks[h].prior)
+    mixed[:] = 0.0
+    for h in range(len(clocks)):
+        clock, left = clocks[h], float(row[s.FIRST_CLOCK + h])
+        knot, part = locate(left)
+        below, total = 0.0, 0.0
+        faith = tune[0] if -0.5 < left < 4 else tune[1] if left < s.NEVER / 2 else 0.0
+        for span in range(s.SPANS):
+            # Before any evidence, the clock is taken to be roughly right.
+            edge = (s.SOONEST + 0.75 * span - left) / tune[2]
+            upto = 1.0 if span == s.CALM else 0.5 + 0.5 * edge / math.sqrt(1 + edge * edge)
+            prior = faith * (upto - below) + (1 - faith) * cue.usual[span] / base
+            below = upto
+            seen = (1 - part) * clock.outcomes[knot, span] + part * clock.outcomes[knot + 1, span]
+            forecasts[h, span] = seen + tune[3] * prior
+            total += forecasts[h, span]
+        clock.score = max(clock.score, best - tune[4])
+        clock.trust = math.exp(clock.score + clock.prior - best)
+        trusted += clock.trust
+        for span in range(s.SPANS):
+            forecasts[h, span] /= total
+            mixed[span] += clock.trust * forecasts[h, span]
+    for h in range(len(clocks)):
+        clocks[h].trust /= trusted
+    for span in range(s.SPANS):
+        mixed[span] /= trusted
+
+
+@kernel(inner=True, _nrt=False)
+def teach_clocks(cue: Any, clocks: Records, row: F32, forecasts: F32, span: int, weight: float) -> None:
+    for h in range(len(clocks)):
+        clock = clocks[h]
+        knot, part = locate(float(row[s.FIRST_CLOCK + h]))
+        clock.outcomes[knot, span] += weight * (1 - part)
+        clock.outcomes[knot + 1, span] += weight * part
+        clock.score += (
+            weight * cue.tune[5] * (cue.tune[6] if span == s.LATE else 1.0) * math.log(forecasts[h, span] + 0.003)
+        )

@@ -1,0 +1,90 @@
+"""One step of every demon in a co-agent."""
+
+import math
+from typing import Any
+
+from coagent.kernels.agent.answers import ANY_ACTION, BLEND, GUESSES, HEADS, add, blend, check, dot, learn, update_gain
+from coagent.kernels.agent.pool import FEATURES
+from coagent.kernels.agent.sensing import FARTHEST, MEAN, MISSING_S, SCALE, VALUE
+from coagent.kernels.jit import F64, Records, kernel
+
+ANSWER, ERROR, SURPRISE, PROGRESS = range(4)  # what is reported of each demon
+LEAST_LIKELIHOOD = 0.05
+
+
+@kernel(inner=True, _nrt=False)
+def importance(demon: Any, shared: Any, sources: F64, action: int, probability: float, learning: bool) -> float:
+    """The importance ratio of the action just taken. Without its `probability`, a linear estimate stands in."""
+    if demon.action == ANY_ACTION:
+        return 1.0
+    taken, likelihood = action == demon.action, dot(demon.behaviour, shared.x)
+    if learning and action >= 0:
+        add(demon.behaviour, taken - likelihood, shared.gain)
+    if not taken:
+        return 0.0
+    return float(1 / min(max(likelihood if math.isnan(probability) else probability, LEAST_LIKELIHOOD), 1.0))
+
+
+@kernel(inner=True, _nrt=False)
+def step_demons(
+    pool: Any,
+    shared: Any,
+    demons: Records,
+    sources: F64,
+    readings: F64,
+    dt: float,
+    action: int,
+    probability: float,
+    learning: bool,
+    scratch: F64,
+    out: F64,
+) -> None:
+    """Answer, then learn from the step that led here. Answers also go to the tail of `sources`, standardised."""
+    tune = pool.tune
+    if learning:
+        update_gain(shared, tune[4] * (1 + pool.scale_s / (dt + 1e-3 * pool.scale_s)), tune[5] * dt / pool.scale_s)
+    for d in range(len(demons)):
+        demon = demons[d]
+        demon.awake |= action == demon.action
+        now, mean, scale, known = sources[demon.source], 0.0, 1.0, learning
+        if demon.channel >= 0:
+            now, mean, scale = (
+                readings[VALUE, demon.channel],
+                readings[MEAN, demon.channel],
+                readings[SCALE, demon.channel],
+            )
+            known = learning and readings[MISSING_S, demon.channel] <= demon.horizon_s / 2
+        rho = importance(demon, shared, sources, action, probability, learning) if demon.awake else 0.0
+        gamma = math.exp(-dt / demon.horizon_s)
+        old, target = scratch[:GUESSES], scratch[GUESSES:]
+        for g in range(GUESSES):
+            old[g] = demon.guess[g]
+        for h in range(HEADS):
+            base = now if h else mean
+            target[h] = (1 - gamma) * now + gamma * base - demon.anchor[h]
+            demon.anchor[h] = base
+            demon.easing[h] *= gamma
+        if known and rho > 0:
+            learn(demon, shared, sources, target, gamma, gamma ** tune[6], rho)
+        else:
+            demon.z[:] = 0.0
+            demon.overlap = 0.0
+            demon.crossed[:] = 0.0
+            for h in range(HEADS):
+                demon.fitted[h] = dot(demon.w[h], sources)
+        for h in range(HEADS):
+            if not abs(demon.fitted[h]) <= 100 * (scale + abs(now - mean)):  # learned from a reading since found wild
+                demon.w[h, :] = demon.fitted[h] = demon.easing[h] = 0.0
+            reach = max(FARTHEST * scale, abs(now - mean))
+            demon.guess[h] = min(max(demon.anchor[h] + demon.fitted[h] + demon.easing[h], mean - reach), mean + reach)
+        demon.guess[HEADS] = now
+        demon.guess[BLEND] = answer = blend(demon, tune[7])
+        if known and rho > 0:
+            check(demon, old, now, gamma, 1 - (1 - gamma) / tune[8])
+        standard = (answer - mean) / scale if scale > 0 and pool.answer_features else 0.0
+        sources[len(sources) - len(demons) + d] = min(max(standard, -FARTHEST), FARTHEST)
+        out[ANSWER, d], out[PROGRESS, d] = answer, demon.progress
+        out[ERROR, d] = math.sqrt(demon.squared[BLEND] / max(demon.checked, 1.0))
+        out[SURPRISE, d] = abs(demon.drift) / math.sqrt(demon.spread) if demon.spread > 0 else 0.0
+    for i in range(FEATURES):
+        shared.x[i] = sources[i]

@@ -1,0 +1,207 @@
+"""A memory of examples, and small trees that are grown from it one at a time, each replacing the oldest.
+
+Each leaf is a constructed feature: a product of tests that columns lie within bounds imprinted from moments before
+past events. Splits are drawn at random and the best is kept, as in Geurts, Ernst and Wehenkel (2006), "Extremely
+randomized trees". Rows run in vector lanes, so every column is tried at once.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from coagent.kernels.agent import state as s
+from coagent.kernels.jit import F32, F64, kernel
+from coagent.kernels.layout import uniform
+
+SAMPLED = (40, 80, 64, 216)  # about how many of each span's examples one tree sees
+LOW, HIGH, BELOW, ABOVE, GAINS, FAVOUR = 0, 1, 2, 4, 6, 7  # rows of the bench; BELOW and ABOVE have two each
+
+
+@kernel(inner=True, _nrt=False)
+def remember(cue: Any, memory: F32, row: F32, span: int, weight: float, keenness: float) -> None:
+    """Store an example. In a full memory the two lightest merge at random, which keeps expected weights exact.
+
+    An example's mass is its weight times its keenness, so that the keen are merged last.
+    """
+    mass, lightest, second = cue.mass, s.SEGMENTS[span], s.SEGMENTS[span] + 1
+    for i in range(lightest + 1, s.SEGMENTS[span + 1]):
+        if mass[i] < mass[lightest]:
+            lightest, second = i, lightest
+        elif mass[i] < mass[second]:
+            second = i
+    slot, new = lightest, weight * keenness
+    if new < mass[second]:
+        new += mass[slot]
+        if uniform(cue) * new < mass[slot]:
+            mass[slot] = new
+            return
+    else:
+        total = mass[lightest] + mass[second]
+        kept, slot = (lightest, second) if uniform(cue) * total < mass[lightest] else (second, lightest)
+        mass[kept] = total
+    mass[slot], cue.keenness[slot], cue.episode[slot] = new, keenness, cue.outcomes
+    for j in range(len(row)):
+        memory[slot, j] = row[j]
+
+
+@kernel(inner=True, _nrt=False)
+def descend(cue: Any, tree: int, node: int, row: F32) -> int:
+    inside = cue.bounds[tree, node, 0] <= row[cue.column[tree, node]] <= cue.bounds[tree, node, 1]
+    return int(cue.child[tree, node] + (not inside))
+
+
+@kernel(inner=True, _nrt=False)
+def consult_forest(cue: Any, row: F32, mixed: F64) -> None:
+    """Write the trees' mean chance of each span to `mixed`, unless there are none yet."""
+    trees = min(cue.grown, s.TREES)
+    for tree in range(trees):
+        node = 0
+        while cue.child[tree, node]:
+            node = descend(cue, tree, node, row)
+        for span in range(s.SPANS):
+            mixed[span] = (mixed[span] if tree else 0.0) + cue.leaf[tree, node, span] / trees
+
+
+@kernel(inner=True, _nrt=False)
+def draw_examples(cue: Any, shop: Any) -> int:
+    """Fill `shop` with a weighted sample in which each episode has its own luck, and return its size."""
+    for i in range(len(shop.luck)):
+        shop.luck[i] = (-math.log(uniform(cue))) ** cue.tune[7]
+    count, draw = 0, uniform(cue)
+    for span in range(s.SPANS):
+        total = 0.0
+        for i in range(s.SEGMENTS[span], s.SEGMENTS[span + 1]):
+            total += cue.mass[i]
+        # Trees differ in where they draw the line, and mostly ignore moments too late for a cue.
+        heed = cue.tune[8] if span == s.LATE else cue.tune[9] if span == s.EARLY else 1.0
+        positive = (
+            span == s.NEAR or (span == s.LATE and draw < cue.tune[10]) or (span == s.EARLY and draw > 1 - cue.tune[11])
+        )
+        for i in range(s.SEGMENTS[span], s.SEGMENTS[span + 1]):
+            odds = min(1.0, cue.mass[i] * SAMPLED[span] / total) if cue.mass[i] > 0 else 0.0
+            if uniform(cue) < odds:
+                shop.order[count], shop.positive[i] = i, positive
+                shop.weight[i] = (
+                    heed * shop.luck[cue.episode[i] % len(shop.luck)] * cue.mass[i] / cue.keenness[i] / odds
+                )
+                count += 1
+    return count
+
+
+@kernel(inner=True, vectorise=True, _nrt=False)
+def widen(low: F32, high: F32, row: F32, first: bool) -> None:
+    for j in range(len(row)):
+        low[j] = row[j] if first or row[j] < low[j] else low[j]
+        high[j] = row[j] if first or row[j] > high[j] else high[j]
+
+
+@kernel(inner=True, vectorise=True, _nrt=False)
+def count_outside(low: F32, high: F32, row: F32, weight: np.float32, below: F32, above: F32) -> None:
+    for j in range(len(row)):
+        below[j] += weight if row[j] < low[j] else np.float32(0)
+        above[j] += weight if row[j] > high[j] else np.float32(0)
+
+
+@kernel(inner=True, vectorise=True, _nrt=False)
+def rate_splits(
+    bench: F32, below: np.float32, above: np.float32, yes: np.float32, no: np.float32, soft: np.float32
+) -> None:
+    """Write to GAINS how much cutting off the rows below and/or above the bounds lowers sqrt(yes * no)."""
+    whole, zero = np.sqrt((yes + soft) * (no + soft)) + soft, np.float32(0)
+    for j in range(bench.shape[1]):
+        out_no = below * bench[BELOW, j] + above * bench[ABOVE, j]
+        out_yes = below * bench[BELOW + 1, j] + above * bench[ABOVE + 1, j]
+        inside = np.sqrt((max(yes - out_yes, zero) + soft) * (max(no - out_no, zero) + soft))
+        bench[GAINS, j] = (whole - inside - np.sqrt((out_yes + soft) * (out_no + soft))) * bench[FAVOUR, j]
+
+
+@kernel(inner=True, _nrt=False)
+def split(cue: Any, shop: Any, memory: F32, bench: F32, tree: int, node: int) -> float:
+    """Choose the node's column and bounds, and return the gain: 0 if it should stay a leaf."""
+    start, stop = shop.extent[node, 0], shop.extent[node, 1]
+    yes, no, best = 0.0, 0.0, 0.0
+    for i in shop.order[start:stop]:
+        yes, no = yes + shop.weight[i] * shop.positive[i], no + shop.weight[i] * (not shop.positive[i])
+    if min(yes, no) < cue.tune[12]:
+        return 0.0
+    for attempt in range(int(cue.tune[13])):
+        for k in range(2 + int(uniform(cue) * (cue.tune[14] * (attempt + 1)))):
+            left, i = uniform(cue) * yes, 0
+            for i in shop.order[start:stop]:
+                left -= shop.weight[i] * shop.positive[i]
+                if left <= 0:
+                    break
+            widen(bench[LOW], bench[HIGH], memory[i], k == 0)
+        under, over = np.float32(uniform(cue) * cue.tune[15]), np.float32(uniform(cue) * cue.tune[15])
+        for j in range(bench.shape[1]):
+            width = bench[HIGH, j] - bench[LOW, j] if bench[HIGH, j] < s.NEVER / 2 else np.float32(0)
+            bench[LOW, j], bench[HIGH, j] = bench[LOW, j] - under * width, bench[HIGH, j] + over * width
+        bench[BELOW:GAINS] = 0.0
+        for i in shop.order[start:stop]:
+            side = int(shop.positive[i])
+            count_outside(bench[LOW], bench[HIGH], memory[i], shop.weight[i], bench[BELOW + side], bench[ABOVE + side])
+        for sides in range(1, 4):
+            rate_splits(
+                bench,
+                np.float32(sides & 1),
+                np.float32(sides >> 1),
+                np.float32(yes),
+                np.float32(no),
+                np.float32(cue.tune[16]),
+            )
+            for j in range(bench.shape[1]):
+                if bench[GAINS, j] > best:
+                    best, cue.column[tree, node] = bench[GAINS, j], j
+                    cue.bounds[tree, node, 0] = bench[LOW, j] if sides & 1 else -math.inf
+                    cue.bounds[tree, node, 1] = bench[HIGH, j] if sides >> 1 else math.inf
+    return float(best)
+
+
+@kernel(inner=True, _nrt=False)
+def fill_leaves(cue: Any, shop: Any, memory: F32, tree: int, nodes: int) -> None:
+    """Count the whole memory through the tree, and shrink each node's chances towards its parent's."""
+    counts = shop.counts
+    counts[:] = 0.0
+    for span in range(s.SPANS):
+        for i in range(s.SEGMENTS[span], s.SEGMENTS[span + 1]):
+            node = 0 if cue.mass[i] > 0 else -1
+            while node >= 0:
+                counts[node, span] += cue.mass[i] / cue.keenness[i]
+                node = descend(cue, tree, node, memory[i]) if cue.child[tree, node] else -1
+    for node in range(nodes):
+        total, child = counts[node, 0] + counts[node, 1] + counts[node, 2] + counts[node, 3], cue.child[tree, node]
+        for span in range(s.SPANS):
+            cue.leaf[tree, node, span] = counts[node, span] / total
+            if child:
+                counts[child, span] += cue.tune[17] * cue.leaf[tree, node, span]
+                counts[child + 1, span] += cue.tune[17] * cue.leaf[tree, node, span]
+
+
+@kernel(inner=True, _nrt=False)
+def grow_tree(cue: Any, shop: Any, memory: F32, worth: F32, bench: F32, products: bool) -> int:
+    """Replace the oldest tree, and return the work done. The bench's FAVOUR row weighs each column's gain."""
+    tree, nodes, order = cue.grown % s.TREES, 1, shop.order
+    shop.extent[0, 0], shop.extent[0, 1] = 0, draw_examples(cue, shop)
+    cue.child[tree, :] = cue.column[tree, :] = 0
+    for j in range(len(worth)):
+        worth[j] *= 1 - 1 / s.TREES
+    node = work = 0
+    while node < nodes and nodes < (s.NODES if products else 3):
+        start, stop = shop.extent[node, 0], shop.extent[node, 1]
+        gain = split(cue, shop, memory, bench, tree, node)
+        if gain > cue.tune[18]:
+            work += stop - start + 30
+            cue.child[tree, node], middle = nodes, start
+            worth[cue.column[tree, node]] += gain / s.TREES
+            for k in range(start, stop):
+                if descend(cue, tree, node, memory[order[k]]) == nodes:
+                    order[k], order[middle] = order[middle], order[k]
+                    middle += 1
+            shop.extent[nodes, 0], shop.extent[nodes, 1] = start, middle
+            shop.extent[nodes + 1, 0], shop.extent[nodes + 1, 1] = middle, stop
+            nodes += 2
+        node += 1
+    fill_leaves(cue, shop, memory, tree, nodes)
+    cue.grown += 1
+    return int(work + 200)

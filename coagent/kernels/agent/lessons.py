@@ -1,0 +1,63 @@
+"""Turns a cue's past looks into lessons, once it is known what followed them."""
+
+import math
+from typing import Any
+
+from coagent.kernels.agent import state as s
+from coagent.kernels.agent.clocks import teach_clocks
+from coagent.kernels.agent.forest import remember
+from coagent.kernels.agent.ledger import SLACK
+from coagent.kernels.jit import F32, Records, kernel
+
+
+@kernel(inner=True, _nrt=False)
+def label(cue: Any, until: float, event_time: float) -> int:
+    """Tell the waiting looks up to time `until` of an event. Returns the slot of the last in time for a cue, or -1."""
+    latest = -1
+    for k in range(cue.waiting):
+        slot = (cue.first + k) % s.PENDING
+        if cue.pending_time[slot] < until and cue.pending_wait[slot] == s.NEVER:
+            cue.pending_wait[slot] = event_time - cue.pending_time[slot]
+            if cue.pending_wait[slot] >= s.SOONEST - SLACK or latest < 0:
+                latest = slot
+    return latest
+
+
+@kernel(inner=True, _nrt=False)
+def age_lessons(cue: Any, clocks: Records, times: float) -> None:
+    """Let old evidence fade. It fades by outcome and not by time, so that a rare event is not forgotten."""
+    cue.outcomes += 1
+    memory, trust = cue.tune[26] ** times, cue.tune[27] ** times
+    for i in range(s.MEMORY):
+        cue.mass[i] *= memory
+    for span in range(s.SPANS):
+        cue.usual[span] = memory * cue.usual[span] + 1e-3
+    for b in range(s.BLENDS):
+        cue.blend_score[b] *= trust
+    for h in range(len(clocks)):
+        clocks[h].score *= trust
+        for knot in range(s.KNOTS):
+            for span in range(s.SPANS):
+                clocks[h].outcomes[knot, span] = memory * clocks[h].outcomes[knot, span] + 1e-30
+
+
+@kernel(inner=True, _nrt=False)
+def take_lessons(cue: Any, clocks: Records, pending: F32, forecasts: F32, memory: F32, undecided: bool) -> None:
+    """Learn from the looks whose outcome is known. While `undecided`, a look with no event yet keeps waiting."""
+    while cue.waiting > 0:
+        slot = cue.first % s.PENDING
+        wait, weight = cue.pending_wait[slot], cue.pending_weight[slot]
+        patient = undecided or cue.now - cue.pending_time[slot] <= s.LATEST + SLACK
+        if wait == s.NEVER and patient and cue.waiting < s.PENDING:
+            return
+        cue.first, cue.waiting = (slot + 1) % s.PENDING, cue.waiting - 1
+        span = s.CALM if wait > s.LATEST + SLACK else s.EARLY if wait > s.AIM else s.NEAR
+        span = s.LATE if wait < s.SOONEST - SLACK else span
+        blends = cue.pending_blends[slot]
+        cue.usual[span] += weight
+        for b in range(s.BLENDS):
+            cue.blend_score[b] += (
+                weight * cue.tune[28] * (cue.tune[6] if span == s.LATE else 1.0) * math.log(blends[b, span] + 0.003)
+            )
+        teach_clocks(cue, clocks, pending[slot], forecasts[slot], span, weight)
+        remember(cue, memory, pending[slot], span, weight, 1.05 - blends[s.BLENDS, span] if span == s.CALM else 1.0)

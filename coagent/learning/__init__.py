@@ -1,0 +1,1 @@
+"""The state of a co-agent: its senses, its shared features and demons, and its cues."""

@@ -1,1 +1,0 @@
-"""The general value functions inside a co-agent."""

@@ -1,0 +1,100 @@
+"""Checks what a partner sends, and lays it out as the arrays that kernels take."""
+
+import math
+from collections.abc import Mapping, Sequence
+from numbers import Integral
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from coagent.errors import CoAgentError, unknown_name
+from coagent.kernels.jit import F64, Bools
+
+Values = Mapping[str, float | None] | Sequence[float | None] | ArrayLike
+
+
+class Samples(NamedTuple):
+    rows: F64
+    time_s: F64  # NaN where not given
+    restart: Bools
+    partner: F64  # (rows, 4): action (-1 for none), its probability, responded, reward
+
+    def part(self, start: int, stop: int) -> "Samples":
+        return Samples(*(array[start:stop] for array in self))
+
+
+def _numbers(name: str, values: Any) -> F64:
+    try:
+        return np.array(values, np.float64, order="C")
+    except (TypeError, ValueError, OverflowError) as error:
+        raise CoAgentError(f"{name} must be numbers, with None or NaN where one is missing: {error}") from error
+
+
+def _by_name(values: Any, signals: Sequence[str]) -> list[Any]:
+    """A mapping's, series' or table's entries in signal order. A signal that is left out is missing."""
+    for name in values.keys() - set(signals) if isinstance(values, Mapping) else ():
+        raise unknown_name("signal", str(name), signals)
+    return [values.get(name) for name in signals]
+
+
+def _labelled(values: Any, signals: Sequence[str]) -> bool:
+    return isinstance(values, Mapping) or (hasattr(values, "keys") and all(name in values for name in signals))
+
+
+def one_sample(
+    values: Values,
+    signals: Sequence[str],
+    actions: float,
+    time_s: float | None,
+    restart: bool,
+    action: int | None,
+    probability: float | None,
+    reward: float | None,
+    responded: bool,
+) -> Samples:
+    row = _numbers("The values", _by_name(values, signals) if _labelled(values, signals) else values)
+    if row.shape != (len(signals),):
+        raise CoAgentError(f"Expected {len(signals)} values, one for each signal, not an array of shape {row.shape}.")
+    if action is not None and not (isinstance(action, Integral) and action >= 0):
+        raise CoAgentError(f"An action is a whole number from 0 up, not {action!r}.")
+    extras = _numbers(
+        "time_s, action_probability and reward",
+        [-1 if action is None else action, probability, bool(responded), reward, time_s],
+    )
+    action_code, chance, _, gain, when = extras.tolist()
+    _check(action_code, actions, not (chance <= 0 or chance > 1), not (math.isinf(gain) or math.isinf(when)))
+    return Samples(row[None], extras[4:], np.array([bool(restart)]), extras[None, :4])
+
+
+def many_samples(
+    values: Any, signals: Sequence[str], actions: float, restart: ArrayLike | None, **optional: ArrayLike | None
+) -> Samples:
+    """`optional` holds time_s, action, action_probability, responded and reward, each per row or None."""
+    if _labelled(values, signals):
+        values = np.transpose(_numbers("The values", _by_name(values, signals)))
+    rows = _numbers("The values", values)
+    rows = rows.reshape(-1, len(signals)) if rows.size == 0 or (rows.ndim == 1 and len(signals) == 1) else rows
+    if rows.shape[1:] != (len(signals),):
+        raise CoAgentError(f"Expected rows of {len(signals)} values, not an array of shape {rows.shape}.")
+    columns = {}
+    for name, given in {"restart": restart, **optional}.items():
+        columns[name] = np.full(len(rows), np.nan) if given is None else _numbers(name, given)
+        if columns[name].shape != (len(rows),):
+            raise CoAgentError(f"{name} needs one entry for each of the {len(rows)} rows.")
+    action, chance = np.nan_to_num(columns["action"], nan=-1), columns["action_probability"]
+    if ((action < -1) | (action != np.floor(action))).any():
+        raise CoAgentError("An action is a whole number from 0 up, or -1 for none.")
+    finite = not (np.isinf(columns["reward"]).any() or np.isinf(columns["time_s"]).any())
+    _check(action.max(initial=-1), actions, not ((chance <= 0) | (chance > 1)).any(), finite)
+    partner = np.column_stack([action, chance, columns["responded"] > 0, columns["reward"]])
+    return Samples(rows, columns["time_s"], columns["restart"] > 0, partner)
+
+
+def _check(largest_action: float, actions: float, probable: bool, finite: bool) -> None:
+    if largest_action >= actions:
+        raise CoAgentError(f"This co-agent takes actions from 0 to {actions - 1:.0f}, not {largest_action:.0f}.")
+    if not probable:
+        raise CoAgentError("action_probability must be above 0 and at most 1.")
+    if not finite:
+        raise CoAgentError("time_s and reward must be finite.")

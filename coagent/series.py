@@ -1,0 +1,76 @@
+"""What a co-agent answers over many steps, by column or by row."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from coagent.kernels.jit import F64, Records
+from coagent.outputs import CUE_STATES, CueOutput, Output
+from coagent.ranking.ranker import Ranker
+from coagent.settings.advice import AdviceOutput
+from coagent.settings.agent import Settings
+
+
+@dataclass(slots=True)
+class Outputs:
+    """`outputs.cues["contact"].on` is an array over the rows, and `outputs[i]` is what `step` gives for row i."""
+
+    _settings: Settings
+    _rankers: dict[str, Ranker]
+    _reports: Records  # (rows, cues)
+    _answers: F64  # (rows, 3, predictions)
+    learning_progress: F64
+    rankings: dict[str, F64]  # (rows, options): the chance that each comes next
+    advice: list[AdviceOutput]  # empty unless asked for
+
+    @property
+    def cues(self) -> dict[str, np.recarray[Any, Any]]:
+        """Each cue's fields as columns; `state` is an index into `CUE_STATES`."""
+        return {name: self._reports[:, c].view(np.recarray) for c, name in enumerate(self._settings.cues)}
+
+    @property
+    def predictions(self) -> dict[str, F64]:
+        return dict(zip(self._settings.predictions, self._answers[:, 0].T, strict=True))
+
+    @property
+    def errors(self) -> dict[str, F64]:
+        return dict(zip(self._settings.predictions, self._answers[:, 1].T, strict=True))
+
+    @property
+    def surprise(self) -> dict[str, F64]:
+        return dict(zip(self._settings.predictions, self._answers[:, 2].T, strict=True))
+
+    def __len__(self) -> int:
+        return len(self._reports)
+
+    def __iter__(self) -> Iterator[Output]:
+        return (self[row] for row in range(len(self)))
+
+    def __getitem__(self, row: int) -> Output:
+        cues = {
+            name: CueOutput(on, probability, CUE_STATES[state], *record)
+            for name, (on, probability, state, *record) in zip(
+                self._settings.cues, self._reports[row].tolist(), strict=True
+            )
+        }
+        predictions, errors, surprise = (
+            dict(zip(self._settings.predictions, values, strict=True)) for values in self._answers[row].tolist()
+        )
+        rankings = {name: ranker.output(self.rankings[name][row]) for name, ranker in self._rankers.items()}
+        advice = self.advice[row] if self.advice else None
+        return Output(cues, predictions, errors, surprise, self.learning_progress.item(row), rankings, advice)
+
+    @classmethod
+    def joined(cls, parts: list["Outputs"]) -> "Outputs":
+        first = parts[0]
+        return cls(
+            first._settings,
+            first._rankers,
+            np.concatenate([part._reports for part in parts], dtype=first._reports.dtype),
+            np.concatenate([part._answers for part in parts]),
+            np.concatenate([part.learning_progress for part in parts]),
+            {name: np.concatenate([part.rankings[name] for part in parts]) for name in first.rankings},
+            [advice for part in parts for advice in part.advice],
+        )
