@@ -1,36 +1,37 @@
 """The co-agent. Replay, the service, games, studies and devices all step this one class."""
 
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from coagent.cues.recipe import RecipeLearner
 from coagent.errors import CoAgentError
 from coagent.files import read_toml
 from coagent.kernels.agent.demons import PROGRESS
-from coagent.kernels.agent.sensing import STANDARD
 from coagent.kernels.agent.stepping import ACTION, REPORT
-from coagent.kernels.jit import F64
 from coagent.learning.explanation import Explanation, explain
 from coagent.learning.learner import Learner
 from coagent.learning.plan import Plan
 from coagent.learning.senses import Senses
+from coagent.learning.specialists import Specialists
 from coagent.outputs import Output
-from coagent.planning.cortex import ExoCortex
-from coagent.ranking.ranker import Ranker
 from coagent.samples import Samples, Values, many_samples, one_sample
 from coagent.series import Outputs
-from coagent.settings.advice import Advice, AdviceOutput
+from coagent.settings.advice import Advice
 from coagent.settings.agent import Settings
 from coagent.settings.limits import MAX_ACTIONS
 from coagent.settings.questions import Cue, Prediction
 from coagent.settings.ranking import Ranking
 from coagent.storage.snapshot import Snapshot, open_saved
 
+if TYPE_CHECKING:
+    from coagent.planning.cortex import ExoCortex
+
+COUNTS = ("events", "merged", "cues", "timely", "averted", "false_alarms")
 CHUNK_ROWS = 1024  # `run` works through this many rows at a time, so that its scratch memory stays small
 
 
@@ -63,12 +64,8 @@ class CoAgent:
 
     def _build(self, settings: Settings) -> None:
         self.settings = settings = settings.plain()
-        plan, signals, rate_hz = Plan(settings), settings.signals, settings.rate_hz
-        self._senses, self._learner = Senses(plan), Learner(plan)
-        cues = enumerate(settings.cues.items())
-        self._recipes = {name: (c, RecipeLearner(cue, len(signals), rate_hz)) for c, (name, cue) in cues if cue.recipe}
-        self._rankers = {name: Ranker(ranking, signals, rate_hz) for name, ranking in settings.rankings.items()}
-        self._cortex = ExoCortex(settings.advice, len(signals), settings.seed) if settings.advice else None
+        plan = Plan(settings)
+        self._senses, self._learner, self._specialists = Senses(plan), Learner(plan), Specialists(settings)
         asked = settings.predictions.values()
         self._demons = np.array(
             [plan.questions.index((p.signal, p.horizon_s, 0 if p.action == "same" else p.action)) for p in asked], int
@@ -77,11 +74,21 @@ class CoAgent:
         self._actions = min(
             MAX_ACTIONS if self._follows_action else 2**31, settings.advice.actions if settings.advice else 2**31
         )
-        self.run(np.empty((0, len(signals))))  # loads the kernels, so that the first step is as quick as the rest
+        self.run(np.empty((0, len(settings.signals))))  # loads the kernels, so that the first step is as quick as the rest
 
     @property
     def steps(self) -> int:
         return self._senses.steps
+
+    @property
+    def cortex(self) -> "ExoCortex | None":
+        """The planner, if advice was asked for."""
+        return self._specialists.cortex
+
+    def counts(self) -> dict[str, dict[str, int]]:
+        """Each cue's totals so far, as in its latest output."""
+        ledgers = zip(self.settings.cues, self._learner.cues.cues["ledger"], strict=True)
+        return {name: {count: int(ledger[count]) for count in COUNTS} for name, ledger in ledgers}
 
     def step(
         self,
@@ -113,47 +120,34 @@ class CoAgent:
         action_probability: ArrayLike | None = None,
         reward: ArrayLike | None = None,
         responded: ArrayLike | None = None,
-        learn: bool = True,
+        learn: ArrayLike = True,
     ) -> Outputs:
         """Take many samples, with the same results as `step`. Each optional field has one entry for each row."""
         extras = {"action": action, "action_probability": action_probability, "reward": reward, "responded": responded}
         samples = many_samples(rows, self.settings.signals, self._actions, restart, time_s=time_s, **extras)
-        starts = range(0, max(1, len(samples.rows)), CHUNK_ROWS)
-        return Outputs.joined([self._advance(samples.part(at, at + CHUNK_ROWS), bool(learn)) for at in starts])
+        if np.shape(learn) not in ((), (len(samples.rows),)):
+            raise CoAgentError(f"learn needs one value, or one for each of the {len(samples.rows)} rows.")
+        learning = np.full(len(samples.rows), learn, bool)
+        starts = sorted({*range(0, len(learning) or 1, CHUNK_ROWS), *(np.flatnonzero(np.diff(learning)) + 1)})
+        spans = pairwise([*starts, len(learning)])
+        return Outputs.joined([self._advance(samples.part(a, b), bool(learning[a:b].any())) for a, b in spans])
 
     def _advance(self, samples: Samples, learn: bool) -> Outputs:
         sensed = self._senses.run(samples.rows, samples.time_s, samples.restart)
-        dt_s, restart, holds, readings = sensed
-        reports = np.empty((len(dt_s), len(self.settings.cues)), REPORT)
-        rankings: dict[str, F64] = {}
-        advice: list[AdviceOutput] = []
-        if self._recipes or self._rankers or self._cortex:
-            z = readings[:, STANDARD, : len(self.settings.signals)].copy()
-            for c, recipe in self._recipes.values():
-                wanted = recipe.run(z, holds[:, c].copy(), dt_s, restart, learn)
-                reports["on"][:, c], reports["probability"][:, c] = wanted
-            rankings = {name: r.run(samples.rows, z, dt_s, restart, learn) for name, r in self._rankers.items()}
-            advice = self._advise(samples, z, learn)
+        reports = np.empty((len(samples.rows), len(self.settings.cues)), REPORT)
+        rankings, advice = self._specialists.run(samples, sensed, learn, reports)
         every = self._learner.run(sensed, samples.partner, learn, reports)
         answers = every[:, :PROGRESS].take(self._demons, axis=2)
         for i in self._follows_action:
             demon = self._demons[i] + np.maximum(samples.partner[:, ACTION], 0).astype(int)
             answers[:, :, i] = every[np.arange(len(every)), :PROGRESS, demon]
-        return Outputs(self.settings, self._rankers, reports, answers, every[:, PROGRESS].sum(axis=1), rankings, advice)
-
-    def _advise(self, samples: Samples, z: F64, learn: bool) -> list[AdviceOutput]:
-        if self._cortex is None:
-            return []
-        moments = zip(samples.rows, z, samples.partner.tolist(), samples.restart.tolist(), strict=True)
-        return [
-            self._cortex.step(row, standard, int(action), probability, reward, restart, learn)
-            for row, standard, (action, probability, _, reward), restart in moments
-        ]
+        progress = every[:, PROGRESS].sum(axis=1)
+        return Outputs(self.settings, self._specialists.rankers, reports, answers, progress, rankings, advice)
 
     def think(self) -> None:
         """Do now the planning that the next step would otherwise start with. Results are the same either way."""
-        if self._cortex:
-            self._cortex.think()
+        if self.cortex:
+            self.cortex.think()
 
     def explain(self) -> dict[str, Explanation]:
         """Which signals and features each cue rests on."""
@@ -163,24 +157,14 @@ class CoAgent:
         """Add, change or drop questions. Those that stay the same keep what they have learned."""
         if tuple(settings.signals) != self.settings.signals:
             raise CoAgentError("An agent's signals cannot change. Make a new agent for other signals.")
-        new, old = self.from_settings(settings), self.settings
+        new = self.from_settings(settings)
         new._senses.inherit(self._senses)
         new._learner.inherit(self._learner)
-        for name, (c, _) in new._recipes.items():
-            if old.cues.get(name) == settings.cues[name]:
-                new._recipes[name] = c, self._recipes[name][1]
-        new._rankers |= {
-            name: r for name, r in self._rankers.items() if settings.rankings.get(name) == old.rankings[name]
-        }
-        if settings.advice == old.advice:
-            new._cortex = self._cortex
+        new._specialists.inherit(self._specialists)
         vars(self).update(vars(new))
 
     def _parts(self) -> dict[str, Any]:
-        parts: dict[str, Any] = {"senses": self._senses, "learner": self._learner}
-        parts |= {f"recipe{c}": recipe for c, recipe in self._recipes.values()}
-        parts |= {f"ranking{r}": ranker for r, ranker in enumerate(self._rankers.values())}
-        return parts | ({"cortex": self._cortex} if self._cortex else {})
+        return {"senses": self._senses, "learner": self._learner, **self._specialists.parts()}
 
     def _arrays(self) -> dict[str, NDArray[Any]]:
         return {f"{name}/{key}": array for name, part in self._parts().items() for key, array in part.arrays().items()}

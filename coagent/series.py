@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from coagent.kernels.jit import F64, Records
 from coagent.outputs import CUE_STATES, CueOutput, Output
-from coagent.ranking.ranker import Ranker
 from coagent.settings.advice import AdviceOutput
 from coagent.settings.agent import Settings
+
+if TYPE_CHECKING:
+    from coagent.ranking.ranker import Ranker
 
 
 @dataclass(slots=True)
@@ -18,7 +20,7 @@ class Outputs:
     """`outputs.cues["contact"].on` is an array over the rows, and `outputs[i]` is what `step` gives for row i."""
 
     _settings: Settings
-    _rankers: dict[str, Ranker]
+    _rankers: dict[str, "Ranker"]
     _reports: Records  # (rows, cues)
     _answers: F64  # (rows, 3, predictions)
     learning_progress: F64
