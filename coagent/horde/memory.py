@@ -103,7 +103,7 @@ class Memory:
             return self.rows(self.rule.step_size_at)
         sizes, peak = self.lanes(layout.STEP_SIZE), self.lanes(layout.LOAD)
         if self.demons.info[0]["automatic"]:
-            sizes = sizes / np.where(peak > 0, peak, np.inf)
+            sizes = np.divide(sizes, peak, out=np.zeros_like(sizes), where=peak > 0)
         return np.broadcast_to(sizes, self.rows(0).shape)
 
     def _lazy(self, features: I64 | slice, of_c: int, of_x: int) -> F32:

@@ -1,7 +1,7 @@
 """Shares a Horde's blocks among threads, in a way that costs little when the other cores are busy.
 
-The caller starts at once from one end of the work, and helpers take from the other when they get to run. So the caller
-never waits for a helper to start, only for it to finish a piece; and when even that was slow, it works alone for a while.
+The caller starts at once from one end of the work, and helpers take from the other when they get to run. So it never
+waits for a helper to start, only to finish a piece; and when even that was slow, it works alone for a while.
 """
 
 import os

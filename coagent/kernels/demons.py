@@ -231,7 +231,7 @@ def step_size(d: Demons, block: int, reach: Lanes) -> Lanes:
     """The given step size, or else the automatic one: a share of the inverse of the greatest recent `reach`.
 
     `reach` is how far a step size of 1 would move a prediction for each unit of error. Its peak fades slowly, since
-    a step size that followed the importance ratio would undo it, and rises by stages, so that one wild step is forgotten.
+    a step size that followed the importance ratio would undo it, and rises by stages, to forget one wild step.
     """
     at = block * d.info[0]["lane_stride"]
     alpha = load(d.lanes, at + STEP_SIZE)

@@ -60,7 +60,7 @@ def test_true_online_td_stays_right_over_long_spells_of_unchanging_features(disc
     cumulants, gammas = rng.normal(0, 1, len(xs)), np.full(len(xs), discount)
     values = Horde(FEATURES, [discount], 1.0, step_size=ALPHA).run(xs, cumulants[:, None])
     expected = reference.follow(NAIVE["td"](FEATURES), xs, cumulants, gammas, np.ones(len(xs)))
-    assert values[:, 0] == pytest.approx(expected, abs=1e-3, rel=1e-3)
+    assert values[:, 0] == pytest.approx(expected, abs=5e-4 * np.abs(expected).max())
 
 
 @pytest.mark.parametrize("kind", KINDS)
