@@ -1,0 +1,67 @@
+"""Learn from a recording as if it were live, and say how well the cues did.
+
+With no question, show how the file is read.
+"""
+
+import argparse
+from pathlib import Path
+from typing import get_args
+
+from coagent.settings.recipe import Recipe
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "file",
+        type=Path,
+        metavar="FILE",
+        help="delimited text, JSON, Parquet, .npy, .npz, .mat, a recorded stream, a LeRobot data set or a ROS 2 bag",
+    )
+    _add_questions(parser.add_argument_group("questions"))
+    _add_reading(parser.add_argument_group("reading the file"))
+    add = parser.add_argument_group("results").add_argument
+    add("--report", type=Path, metavar="FILE.html", help="write a page with plots")
+    add("--outputs", type=Path, metavar="FILE", help="write every row's outputs, as .csv, .tsv or .parquet")
+    add("--save", type=Path, metavar="FILE", help="save the co-agent afterwards")
+    add("--json", action="store_true", help="print one JSON object")
+
+
+def _add_questions(group: argparse._ArgumentGroup) -> None:
+    add = group.add_argument
+    add("--when", action="append", default=[], metavar="EXPR", help='an event, such as "abs(load) > 0.15"')
+    add("--lead", action="append", default=[], type=float, metavar="S", help="cue this many seconds before it")
+    add("--rearm", type=float, metavar="S", help="how long it must be false between events (default: one lead)")
+    add("--miss-cost", type=float, metavar="X", help="the cost of a miss against a false alarm (default: 1)")
+    add("--predict", action="append", default=[], metavar="EXPR", help="a signal or expression to predict")
+    add("--horizon", action="append", default=[], type=float, metavar="S", help="how far ahead to predict it")
+    add("--settings", type=Path, metavar="FILE.toml", help="named cues and predictions")
+    kinds = {name: get_args(kind) for name, kind in Recipe.__annotations__.items()}
+    usual = Recipe().representation
+    add("--recipe", nargs="?", const=usual, choices=kinds["representation"], help="cue by the published recipe")
+    add("--question", choices=kinds["question"], help="the recipe's question")
+    add("--threshold", type=float, metavar="X", help="the recipe's threshold")
+    add("--agent", type=Path, metavar="FILE", help="start from a saved co-agent, with its questions")
+    add("--frozen", action="store_true", help="do not learn: a held-out test of --agent")
+    add("--seed", type=int, metavar="N", help="for the features that are built at random (default: 0)")
+
+
+def _add_reading(group: argparse._ArgumentGroup) -> None:
+    add = group.add_argument
+    add("--rate", type=float, metavar="HZ", help="rows a second, for a file with no time column")
+    add("--time", metavar="COLUMN", help="the time column, if it is not found")
+    add("--time-unit", choices=("s", "ms", "us", "ns", "min", "h", "days"), help="its unit, if that is ambiguous")
+    add("--ignore", action="append", default=[], metavar="COLUMN", help="leave out; * is a wildcard")
+    add("--episode", metavar="COLUMN", help="a new episode starts where this changes")
+    add("--action", metavar="COLUMN", help="the partner's action that led to each row, numbered from 0")
+    add("--reward", metavar="COLUMN", help="the reward that came with each row")
+    add("--responded", metavar="COLUMN", help="1 where the partner acted on a cue")
+    add("--topic", action="append", default=[], metavar="NAME", help="a bag's topic to read; rows follow the first")
+    add("--decimal", choices=("point", "comma"), help="the decimal mark, if that is ambiguous")
+    add("--encoding", default="utf-8", metavar="NAME", help="of a text file (default: utf-8)")
+
+
+def run(args: argparse.Namespace) -> int:
+    from coagent.replay.command import replay
+
+    replay(args)
+    return 0

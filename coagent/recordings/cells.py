@@ -1,0 +1,68 @@
+"""Cells as numbers: decimal commas, digit groups, true and false, and the many ways to write "missing"."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from coagent.errors import CoAgentError
+from coagent.recordings.recording import Floats
+
+MISSING = {"", "-", "--", "?", ".", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "nat", "none", "null"}
+WORDS = {"true": 1.0, "yes": 1.0, "on": 1.0, "false": 0.0, "no": 0.0, "off": 0.0, "inf": np.inf, "-inf": -np.inf}
+WORDS |= {"infinity": np.inf, "-infinity": -np.inf}
+
+# A number under each decimal mark, with or without groups of three digits.
+NUMBER = {
+    mark: re.compile(rf"[+-]?(?:(?:\d+|[1-9]\d?\d?(?:[{group} ']\d\d\d)+)(?:[{mark}]\d*)?|[{mark}]\d+)(?:e[+-]?\d+)?")
+    for mark, group in (".,", ",.")
+}
+
+
+class Numbers(NamedTuple):
+    values: Floats
+    unreadable: int = 0  # cells that were neither a number nor missing; their values are NaN
+    example: str = ""
+
+
+def tidy(cell: object) -> str:
+    return unicodedata.normalize("NFKC", str(cell)).replace("\N{MINUS SIGN}", "-").strip().lower()
+
+
+def is_number(text: str) -> bool:
+    return text in WORDS or any(pattern.fullmatch(text) for pattern in NUMBER.values())
+
+
+def decimal_mark(texts: Iterable[str]) -> str | None:
+    """The mark that these cells prove, if any: 0,5 and 1.234,5 prove a comma, and 1,234 proves nothing."""
+    votes = sum(bool(NUMBER[","].fullmatch(text)) - bool(NUMBER["."].fullmatch(text)) for text in texts)
+    return None if votes == 0 else "," if votes > 0 else "."
+
+
+def to_numbers(column: pd.Series, decimal: str | None) -> Numbers:
+    """`decimal` is the mark seen elsewhere in the file, for a column that proves none of its own."""
+    if column.dtype.kind in "biuf":
+        return Numbers(column.to_numpy(np.float64, na_value=np.nan))
+    codes, distinct = pd.factorize(column.astype(str).where(column.notna(), ""))
+    texts = [tidy(cell) for cell in distinct]
+    mark = decimal_mark(texts) or decimal
+    if mark is None and (unsure := next((text for text in texts if "," in text and is_number(text)), None)):
+        raise CoAgentError(
+            f"In column {column.name!r}, the comma in {unsure!r} may mark decimals or thousands. "
+            "Pass --decimal comma or --decimal point."
+        )
+    numbers = [_number(text, mark or ".") for text in texts]
+    unreadable = np.flatnonzero(np.array([number is None for number in numbers], dtype=bool)[codes])
+    values = np.array(numbers, dtype=np.float64)[codes]
+    if len(unreadable) == 0:
+        return Numbers(values)
+    return Numbers(values, len(unreadable), f"{distinct[codes[unreadable[0]]]!r:.40} in data row {unreadable[0] + 1}")
+
+
+def _number(text: str, mark: str) -> float | None:
+    if NUMBER[mark].fullmatch(text):
+        return float(re.sub("[, ']" if mark == "." else "[. ']", "", text).replace(",", "."))
+    return np.nan if text in MISSING else WORDS.get(text)

@@ -1,0 +1,57 @@
+"""Feeding a recording to a co-agent, and keeping what it answered."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from coagent.recordings.recording import Floats, Recording
+from coagent.reports.terminal import progress_bar
+
+if TYPE_CHECKING:
+    from coagent.agent import CoAgent
+
+CHUNK_ROWS = 4096
+PLOTTED_PREDICTIONS = 8
+
+
+@dataclass(frozen=True)
+class Playback:
+    recording: Recording
+    agent: "CoAgent"
+    elapsed_s: Floats  # each row's time from the start, with breaks closed up
+    cues: dict[str, NDArray[Any]]  # each cue's output on each row
+    predictions: dict[str, Floats]  # the first few, on each row
+    errors: dict[str, float]  # each prediction's recent error at the end
+
+
+def play(
+    recording: Recording, agent: "CoAgent", learn: bool = True, each_chunk: Callable[[slice, Any], None] | None = None
+) -> Playback:
+    """`each_chunk` gets each slice of rows with its outputs."""
+    count = len(recording.values)
+    cues: dict[str, list[NDArray[Any]]] = {name: [] for name in agent.settings.cues}
+    predictions = {name: np.empty(count) for name in list(agent.settings.predictions)[:PLOTTED_PREDICTIONS]}
+    with progress_bar("Learning", count) as advance:
+        for start in range(0, count, CHUNK_ROWS):
+            rows = slice(start, min(start + CHUNK_ROWS, count))
+            fields: dict[str, Any] = {name: values[rows] for name, values in recording.fields.items()}
+            outputs = agent.run(recording.values[rows], **(fields if learn else fields | {"learn": False}))
+            for name, chunks in cues.items():
+                chunks.append(outputs.cues[name])
+            for name, values in predictions.items():
+                values[rows] = outputs.predictions[name]
+            if each_chunk:
+                each_chunk(rows, outputs)
+            advance(len(outputs))
+    steps_s = recording.steps_s()
+    return Playback(
+        recording,
+        agent,
+        np.cumsum(steps_s) - steps_s[0],
+        {name: np.concatenate(chunks) for name, chunks in cues.items()},
+        predictions,
+        {name: float(errors[-1]) for name, errors in outputs.errors.items()},
+    )

@@ -1,0 +1,113 @@
+"""From a file and the user's questions to a recording and a co-agent that fit each other."""
+
+import dataclasses
+import keyword
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+import numpy as np
+
+from coagent.errors import CoAgentError, unknown_name
+from coagent.files import read_toml
+from coagent.recordings.read import read_recording
+from coagent.recordings.recording import Hints, Recording
+from coagent.recordings.stream import stream_recording
+from coagent.service.streams import is_stream, read_stream
+from coagent.settings.agent import Settings
+
+if TYPE_CHECKING:
+    from coagent.agent import CoAgent
+
+Changes = Mapping[str, Any]  # some fields of `Settings`
+
+QUESTIONS = ("cues", "predictions", "rankings")
+NAME = re.compile(r"`((?:[^`]|``)+)`|(?<![\w.])([^\W\d](?:[\w.]|\[\d+\])*+)(?!\s*\()")
+
+
+def read_changes(path: Path) -> Changes:
+    """A settings file, in which `signals` and `rate_hz` may be left to the recording."""
+    given = read_toml(path, dict[str, Any])
+    try:
+        settings = msgspec.convert({"signals": ["any"], "rate_hz": 1} | given, Settings)
+    except msgspec.ValidationError as error:
+        raise CoAgentError(f"{path}: {error}") from error
+    return {name: getattr(settings, name) for name in given}
+
+
+def merge(base: Changes, changes: Changes) -> Changes:
+    """Questions add to those already asked, and replace any of the same name."""
+    return {**base, **changes, **{kind: {**base.get(kind, {}), **changes.get(kind, {})} for kind in QUESTIONS}}
+
+
+def names_used(changes: Changes) -> list[str]:
+    """Every word in these settings that may name a column."""
+    texts = [cue.when for cue in changes.get("cues", {}).values()]
+    texts += [prediction.signal for prediction in changes.get("predictions", {}).values()]
+    texts += [text for ranking in changes.get("rankings", {}).values() for text in ranking.options.values()]
+    found = [quoted.replace("``", "`") or bare for text in texts for quoted, bare in NAME.findall(text)]
+    return [*(name for name in found if not keyword.iskeyword(name)), *changes.get("signals", ())]
+
+
+def select(recording: Recording, signals: tuple[str, ...]) -> Recording:
+    if signals == recording.signals:
+        return recording
+    for name in signals:
+        if name not in recording.signals:
+            reason = unknown_name("column", name, recording.signals)
+            raise CoAgentError(f"The recording lacks one of the co-agent's signals. {reason}")
+    unused = {name: "not among the co-agent's signals" for name in recording.signals if name not in signals}
+    values = recording.values[:, [recording.signals.index(name) for name in signals]]
+    return dataclasses.replace(recording, signals=signals, values=values, left_out=recording.left_out | unused)
+
+
+def is_recorded_stream(path: Path) -> bool:
+    return path.is_file() and is_stream(path)
+
+
+def prepare(path: Path, hints: Hints, changes: Changes, saved: Path | None = None) -> tuple[Recording, "CoAgent"]:
+    """A recorded stream starts from its own agent, unless `saved` names another."""
+    from coagent.agent import CoAgent
+
+    stream = read_stream(path) if is_recorded_stream(path) else None
+    if stream and hints != Hints():
+        raise CoAgentError(f"{path} is a recorded stream, which fixes its own signals and times. Drop those flags.")
+    start = saved or (stream.start if stream else None)
+    agent = CoAgent.load(start) if start else None
+    asked = merge(msgspec.structs.asdict(agent.settings), changes) if agent else changes
+    if stream:
+        recording = stream_recording(stream)
+    else:
+        recording = read_recording(
+            path, dataclasses.replace(hints, usual_rate_hz=asked.get("rate_hz")), names_used(asked)
+        )
+    recording = select(recording, asked.get("signals", recording.signals))
+    if agent is None:
+        settings = Settings(**{**asked, "signals": recording.signals, "rate_hz": recording.rate_hz})
+        check_questions(settings, recording)
+        return recording, CoAgent.from_settings(settings)
+    if (settings := Settings(**asked)) != agent.settings:
+        agent.reconfigure(settings)
+    return (_after_a_break(recording, settings.rate_hz) if saved else recording), agent
+
+
+def _after_a_break(recording: Recording, agent_rate_hz: float) -> Recording:
+    """This recording does not follow on from what a saved agent last saw, and may have another rate."""
+    rows = np.arange(len(recording.values))
+    fields = recording.fields | {"restart": recording.fields.get("restart", False) | (rows == 0)}
+    if recording.rate_hz != agent_rate_hz:
+        fields.setdefault("time_s", rows / recording.rate_hz)
+    return dataclasses.replace(recording, fields=fields)
+
+
+def check_questions(settings: Settings, recording: Recording) -> None:
+    """A lead that cannot fit usually means that the unit of time is wrong."""
+    length_s = recording.steps_s().sum()
+    for cue in settings.cues.values():
+        if cue.lead_s > length_s:
+            raise CoAgentError(
+                f"The lead is {cue.lead_s:g} s, but the recording lasts {length_s:.3g} s at {recording.rate_hz:g} Hz "
+                f"(from {recording.clock}). Give the lead in seconds, or correct --time-unit or --rate."
+            )

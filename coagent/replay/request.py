@@ -1,0 +1,81 @@
+"""The flags of `coagent replay` as checked settings."""
+
+import argparse
+import codecs
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from coagent.errors import CoAgentError
+from coagent.recordings.names import unique
+from coagent.recordings.recording import Hints
+from coagent.replay.prepare import Changes, is_recorded_stream, merge, read_changes
+from coagent.service.streams import start_of
+from coagent.settings.limits import RATE_RANGE_HZ, check_number
+from coagent.settings.questions import Cue, Prediction
+from coagent.settings.recipe import Recipe
+
+ROLES = ("episode", "action", "reward", "responded")
+
+
+def hints_from(args: argparse.Namespace) -> Hints:
+    if args.rate is not None:
+        check_number("--rate", args.rate, *RATE_RANGE_HZ)
+    try:
+        encoding = codecs.lookup(args.encoding).name
+    except LookupError as error:
+        raise CoAgentError(f"There is no encoding {args.encoding!r}. Try cp1252 or utf-16.") from error
+    return Hints(
+        rate_hz=args.rate,
+        time=args.time,
+        time_unit=args.time_unit,
+        ignore=tuple(args.ignore),
+        roles={role: getattr(args, role) for role in ROLES if getattr(args, role)},
+        decimal={"comma": ",", "point": "."}.get(args.decimal),
+        encoding="utf-8-sig" if encoding == "utf-8" else encoding,
+        topics=tuple(args.topic),
+    )
+
+
+def _given(args: argparse.Namespace, **flags: str) -> dict[str, Any]:
+    return {field: getattr(args, flag) for field, flag in flags.items() if getattr(args, flag) is not None}
+
+
+def _paired(texts: list[str], seconds: list[float], text_flag: str, seconds_flag: str) -> list[tuple[str, float]]:
+    if bool(texts) != bool(seconds) or len(seconds) not in (1, len(texts)):
+        raise CoAgentError(f"{text_flag} goes with {seconds_flag} SECONDS: give it once, or once for each {text_flag}.")
+    return list(zip(texts, seconds * len(texts), strict=False))
+
+
+def changes_from(args: argparse.Namespace) -> Changes:
+    options = _given(args, rearm_s="rearm", miss_cost="miss_cost")
+    if recipe := _given(args, representation="recipe", question="question", threshold="threshold"):
+        if args.recipe is None:
+            raise CoAgentError("--question and --threshold belong to the published recipe, so add --recipe.")
+        options["recipe"] = msgspec.convert(recipe, Recipe)
+    if options and not args.when:
+        raise CoAgentError("--rearm, --miss-cost and --recipe apply to --when. In a settings file, set them by cue.")
+    cues = [Cue(when, lead_s, **options) for when, lead_s in _paired(args.when, args.lead, "--when", "--lead")]
+    predictions = [Prediction(*pair) for pair in _paired(args.predict, args.horizon, "--predict", "--horizon")]
+    changes = {
+        "cues": dict(zip(unique(["warn"] * len(cues)), cues, strict=True)),
+        "predictions": dict(zip(unique(f"{p.signal[:100]}_soon" for p in predictions), predictions, strict=True)),
+        **_given(args, seed="seed"),
+    }
+    return merge(read_changes(args.settings) if args.settings else {}, changes)
+
+
+def check_destinations(args: argparse.Namespace) -> None:
+    """Before any work: nothing that is read may be written over, except that --save may update --agent."""
+    sources = [args.file, args.settings, start_of(args.file) if is_recorded_stream(args.file) else None]
+    written: list[Path] = []
+    for flag, path in _given(args, outputs="outputs", save="save", report="report").items():
+        if path.is_dir() or not path.parent.is_dir():
+            raise CoAgentError(f"--{flag} needs a file name in a folder that exists, not {path}.")
+        for other in filter(None, [*sources, *written, None if flag == "save" else args.agent]):
+            same = path.exists() and other.exists() and path.samefile(other)
+            inside = path.exists() and other.resolve() in path.resolve().parents
+            if same or inside or path.resolve() == other.resolve():
+                raise CoAgentError(f"--{flag} {path} would overwrite {other}. Choose another name.")
+        written.append(path)

@@ -1,0 +1,62 @@
+"""The co-agent's outputs on every row, written as they come."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from coagent.errors import CoAgentError, import_extra
+from coagent.files import replacing
+from coagent.outputs import CUE_STATES
+from coagent.recordings.names import unique
+from coagent.recordings.recording import Recording
+from coagent.reports.tables import spreadsheet_safe
+
+SEPARATORS = {".csv": ",", ".tsv": "\t"}
+
+
+def step_table(recording: Recording, rows: slice, outputs: Any) -> pd.DataFrame:
+    numbers = np.arange(rows.start, rows.stop)
+    times_s = recording.fields["time_s"][rows] if "time_s" in recording.fields else numbers / recording.rate_hz
+    columns: list[tuple[str, Any]] = [("row", numbers + 1), ("time_s", times_s)]
+    for name, cue in outputs.cues.items():
+        columns += [(f"{name}_{field}", cue[field].astype(np.int8)) for field in ("on", "happening")]
+        columns.append((f"{name}_state", np.array(CUE_STATES)[cue["state"]]))
+        columns += [(f"{name}_{field}", cue[field]) for field in ("probability", "events", "timely", "false_alarms")]
+    for name, values in outputs.predictions.items():
+        columns += [
+            (name, values),
+            (f"{name}_error", outputs.errors[name]),
+            (f"{name}_surprise", outputs.surprise[name]),
+        ]
+    for name in outputs[0].rankings:
+        columns.append((f"{name}_first", [outputs[row].rankings[name].order[0] for row in range(len(outputs))]))
+    return pd.DataFrame(dict(zip(unique(name for name, _ in columns), (values for _, values in columns), strict=True)))
+
+
+@contextmanager
+def step_writer(path: Path, recording: Recording) -> Iterator[Callable[[slice, Any], None]]:
+    """Yield a function that appends a chunk. The file appears only once it is complete."""
+    suffix = path.suffix.lower()
+    if suffix not in (*SEPARATORS, ".parquet"):
+        raise CoAgentError(f"Name the outputs file .csv, .tsv or .parquet, not {path.name}.")
+    with replacing(path) as file, ExitStack() as stack:
+        writer = None
+
+        def write(rows: slice, outputs: Any) -> None:
+            nonlocal writer
+            table = step_table(recording, rows, outputs)
+            if suffix in SEPARATORS:
+                options: dict[str, Any] = {"index": False, "header": rows.start == 0, "lineterminator": "\n"}
+                spreadsheet_safe(table).to_csv(file, sep=SEPARATORS[suffix], encoding="utf-8", **options)
+                return
+            chunk = import_extra("pyarrow", "parquet").table(table)
+            writer = writer or stack.enter_context(
+                import_extra("pyarrow.parquet", "parquet").ParquetWriter(file, chunk.schema)
+            )
+            writer.write_table(chunk)
+
+        yield write
