@@ -20,6 +20,10 @@ BATCH_LINES = 20_000
 RATE_NAMES = {"fs", "srate", "sfreq", "rate", "ratehz", "fps", "samplerate", "samplingrate", "samplingfrequency"}
 
 
+def _members(cell: Any) -> dict[Any, Any]:
+    return cell if isinstance(cell, dict) else dict(enumerate(cell)) if isinstance(cell, list | np.ndarray) else {}
+
+
 def flatten(frame: pd.DataFrame, depth: int = 0) -> pd.DataFrame:
     """Give each member of a cell that holds an object or a list its own column: `acc_x`, or `emg_0`."""
     if depth > MAX_NESTING:
@@ -30,8 +34,7 @@ def flatten(frame: pd.DataFrame, depth: int = 0) -> pd.DataFrame:
         first = next(iter(column.dropna()), None) if column.dtype == object else None
         if isinstance(first, dict | list | np.ndarray):
             check_size(len(frame), len(first))
-            empty: object = {} if isinstance(first, dict) else []
-            members = pd.DataFrame([cell if isinstance(cell, type(first)) else empty for cell in column])
+            members = pd.DataFrame([_members(cell) for cell in column])
             parts.append(flatten(members, depth + 1).add_prefix(f"{name}_"))
         else:
             parts.append(column.reset_index(drop=True).to_frame())

@@ -45,7 +45,7 @@ def parse_moments(column: pd.Series) -> Floats | None:
     """Seconds from dates or times of day, or None if the column holds neither."""
     if column.dtype.kind in "Mm":
         return _seconds(column)
-    if column.dtype.kind != "O" or not column.dropna().head(20).astype(str).str.contains(r"\d:\d\d").any():
+    if column.dtype.kind != "O" or not column.dropna().head(20).astype(str).str.contains(r"\d:\d\d|^\d{4}-\d\d-").any():
         return None
     text = column.astype(str).str.strip().str.replace(r"(:\d\d),(\d)", r"\1.\2", regex=True)
     sample = text[column.notna()].iloc[column.count() // 2]
@@ -53,7 +53,7 @@ def parse_moments(column: pd.Series) -> Floats | None:
         seconds = _seconds(pd.to_timedelta(text if sample.count(":") > 1 else "00:" + text, errors="coerce"))
         days = np.cumsum(np.diff(seconds, prepend=np.nan) < -86_000)  # past midnight
         readings = [seconds + 86400.0 * days]
-    elif sample[:4].isdecimal() and sample[4] == "-":
+    elif sample[:4].isdecimal() and sample[4:5] == "-":
         readings = [_seconds(pd.to_datetime(text, format="ISO8601", utc=True, errors="coerce"))]
     else:
         readings = [_dates(text, sample, day_first) for day_first in (False, True)]
@@ -115,6 +115,8 @@ def is_index(name: str, values: Floats, first: bool) -> bool:
 def ticks_per_row(values: Floats) -> float:
     """The mean step, without gaps and restarts. A median would be wrong for bunched or rounded times."""
     steps = _steps(values)
+    if len(ticks := np.flatnonzero(steps > 0)) > 1:
+        steps = steps[ticks[0] + (ticks[0] > 0) : ticks[-1] + 1]  # whole ticks only
     longest = 5 * np.quantile(steps[steps > 0], 0.95, method="lower")
     return float(steps[(steps >= 0) & (steps <= longest)].mean())
 
@@ -188,7 +190,7 @@ def spread(time_s: Floats, rate_hz: float) -> Floats:
     spans = np.diff(time_s[starts], append=np.inf)
     steps = np.where((spans > 0) & (spans < 2 * counts / rate_hz), spans / counts, 1 / rate_hz)
     offsets = np.arange(len(time_s)) - np.repeat(starts, counts)
-    if len(starts) > 1 and 0 < counts[0] / rate_hz < spans[0] < 2 * counts.max() / rate_hz:
-        offsets = offsets + np.where(np.arange(len(time_s)) < counts[0], spans[0] * rate_hz - counts[0], 0)
-        steps[0] = 1 / rate_hz  # the recording began part of the way through its first tick
-    return np.asarray(time_s + offsets * np.repeat(steps, counts), dtype=np.float64)
+    even: Floats = time_s + offsets * np.repeat(steps, counts)
+    if 0 < spans[0] < 2 * counts.max() / rate_hz:  # the recording began part of the way through a tick
+        even[: counts[0]] = time_s[counts[0]] + (offsets[: counts[0]] - counts[0]) / rate_hz
+    return even

@@ -23,6 +23,11 @@ def print_text(text: str, style: str = "") -> None:
     Console().print(_plain(text, style), soft_wrap=True)
 
 
+def print_aside(text: str) -> None:
+    """On standard error, so that it never mixes with JSON."""
+    Console(stderr=True).print(_plain(text), soft_wrap=True)
+
+
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for title in header:

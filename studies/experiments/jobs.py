@@ -4,12 +4,12 @@ import multiprocessing
 import os
 import signal
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from studies.experiments.experiment import Trial
 MAX_WORKERS = 61  # Windows waits on no more
 
 Outcome = dict[str, float | list[float]]
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -45,17 +46,19 @@ def worker_count(asked: int | None) -> int:
     return int(text)
 
 
-def run_locally(jobs: Sequence[Job], workers: int) -> Iterator[tuple[int, Outcome]]:
-    """Each job's index and outcome as it finishes. One worker means this process."""
+def run_locally(
+    work: Callable[[Job], Result], jobs: Sequence[Job], workers: int
+) -> Generator[tuple[int, Result], None, None]:
+    """Each job's index and result as it finishes. One worker means this process."""
     workers = min(workers, len(jobs))
     if workers <= 1:
-        yield from enumerate(map(run_job, jobs))
+        yield from enumerate(map(work, jobs))
         return
     context = multiprocessing.get_context("spawn")
     lifeline, held = context.Pipe(duplex=False)
     with lifeline, held, ProcessPoolExecutor(workers, context, _follow_parent, (lifeline,)) as pool:
         try:
-            futures = {pool.submit(run_job, job): index for index, job in enumerate(jobs)}
+            futures = {pool.submit(work, job): index for index, job in enumerate(jobs)}
             for future in as_completed(futures):
                 yield futures[future], future.result()
         except BaseException as error:

@@ -3,7 +3,7 @@
 from coagent.errors import CoAgentError
 from coagent.reports.terminal import progress_bar
 from studies.experiments.experiment import Experiment, LengthName
-from studies.experiments.jobs import Job, Outcome, run_locally, worker_count
+from studies.experiments.jobs import Job, Outcome, run_job, run_locally, worker_count
 from studies.experiments.results import Results
 
 MAX_SEEDS = 100_000
@@ -34,7 +34,7 @@ def run_experiment(
     workers = worker_count(workers)
     done: dict[tuple[str, int], Outcome] = {}
     with progress_bar(experiment.name, len(jobs)) as advance:
-        for index, outcome in run_locally(jobs, min(workers, experiment.max_workers or workers)):
+        for index, outcome in run_locally(run_job, jobs, min(workers, experiment.max_workers or workers)):
             done[labels[index]] = outcome
             advance(1)
     return Results(experiment, length, chosen, {name: [done[name, seed] for seed in chosen] for name in conditions})

@@ -68,7 +68,7 @@ def print_measures(results: Results) -> None:
 def print_verdicts(verdicts: Sequence[Verdict]) -> None:
     words = {True: "met", False: "MISSED", None: "not judged"}
     rows = [
-        [v.target.name, _estimate(v.value, v.low, v.high), _bounds(v.target), v.target.reference, words[v.holds]]
+        [v.target.name, estimate(v.value, v.low, v.high), _bounds(v.target), v.target.reference, words[v.holds]]
         for v in verdicts
     ]
     if rows:
@@ -78,10 +78,10 @@ def print_verdicts(verdicts: Sequence[Verdict]) -> None:
 def _cell(results: Results, condition: str, measure: str) -> str:
     if condition not in results.having(measure):
         return ""
-    return _estimate(*map(float, results.interval(condition, measure)))
+    return estimate(*map(float, results.interval(condition, measure)))
 
 
-def _estimate(value: float, low: float, high: float) -> str:
+def estimate(value: float, low: float, high: float) -> str:
     return _number(value) if np.isnan(low) or low == high else f"{_number(value)} [{_number(low)}, {_number(high)}]"
 
 

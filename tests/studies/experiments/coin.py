@@ -35,3 +35,15 @@ EXPERIMENT = Experiment(
         Target("impossible", lambda m: m["fair", "heads"], at_most=0.1, judged_at=["full"]),
     ],
 )
+
+
+def register(folder, monkeypatch, target="tests.studies.experiments.coin:EXPERIMENT"):
+    """Install an experiment called coin as a lab would, for this process and those that it starts."""
+    info = folder / "lab-1.dist-info"
+    info.mkdir()
+    (info / "METADATA").write_text("Metadata-Version: 2.1\nName: lab\nVersion: 1\n")
+    (info / "entry_points.txt").write_text(f"[coagent.experiments]\ncoin = {target}\n")
+    monkeypatch.syspath_prepend(folder)
+    monkeypatch.setenv("PYTHONPATH", os.pathsep.join([str(folder), str(Path(__file__).parents[3])]))
+    monkeypatch.setenv("COAGENT_WORKERS", "1")
+    monkeypatch.chdir(folder)

@@ -1,0 +1,90 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.io import savemat
+
+from coagent.errors import CoAgentError
+from coagent.recordings.read import read_recording
+from coagent.recordings.recording import Hints
+
+VALUES = np.random.default_rng(0).normal(size=(120, 2))
+FRAME = pd.DataFrame({"time": np.arange(120) / 40, "acc_x": VALUES[:, 0], "acc_y": VALUES[:, 1]})
+RECORDS = FRAME.to_dict("records")
+NESTED = [{"time": r["time"], "acc": {"x": r["acc_x"], "y": r["acc_y"]}, "who": "me"} for r in RECORDS]
+DATED = FRAME.assign(time=pd.to_datetime(FRAME.time, unit="s", utc=True)).set_index("time")
+
+
+def lines(records):
+    return "".join(json.dumps(record) + "\n" for record in records)
+
+
+WRITERS = {
+    "lines.jsonl": lambda path: path.write_text(lines(RECORDS)),
+    "cut.json": lambda path: path.write_text(lines(RECORDS) + '{"time": 3'),
+    "nested.log": lambda path: path.write_text(lines(NESTED)),
+    "array.json": lambda path: path.write_text(json.dumps(RECORDS, indent=1)),
+    "columns.JSON": lambda path: path.write_text(json.dumps(FRAME.to_dict("list"))),
+    "wrapped.json": lambda path: path.write_text(json.dumps({"device": "imu", "samples": NESTED})),
+    "plain.parquet": FRAME.to_parquet,
+    "dated.parquet": DATED.to_parquet,
+    "nested.parquet": pd.DataFrame(NESTED).to_parquet,
+    "fields.npy": lambda path: np.save(path, FRAME.to_records(index=False)),
+    "named.npz": lambda path: np.savez(path, **FRAME),
+    "vectors.mat": lambda path: savemat(path, {**FRAME.to_dict("list"), "gains": [1, 2, 3]}),
+    "struct.mat": lambda path: savemat(path, {"acc": {"x": VALUES[:, 0], "y": VALUES[:, 1], "Fs": 40}}),
+}
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_every_format_gives_the_same_recording(tmp_path, name):
+    WRITERS[name](tmp_path / name)
+    recording = read_recording(tmp_path / name)
+    assert (recording.signals, recording.rate_hz) == (("acc_x", "acc_y"), 40)
+    np.testing.assert_array_equal(recording.values, VALUES)
+
+
+@pytest.mark.parametrize("matrix", [VALUES, VALUES.T, VALUES.astype(">f8")])
+def test_a_bare_matrix_has_numbered_columns(tmp_path, matrix):
+    np.save(tmp_path / "a.npy", matrix)
+    savemat(tmp_path / "a.mat", {"emg": matrix})
+    for name in ("a.npy", "a.mat"):
+        recording = read_recording(tmp_path / name, Hints(rate_hz=40))
+        assert recording.signals == ("c1", "c2")
+        np.testing.assert_array_equal(recording.values, VALUES)
+
+
+def test_json_may_lack_keys_and_hold_lists_and_nan(tmp_path):
+    (tmp_path / "a.jsonl").write_text('{"a": NaN, "b": [1, 2]}\n{"a": "2.5"}\n{"a": true, "b": [null, 4]}\n')
+    recording = read_recording(tmp_path / "a.jsonl", Hints(rate_hz=1))
+    assert recording.signals == ("a", "b_0", "b_1")
+    np.testing.assert_array_equal(recording.values, [[np.nan, 1, 2], [2.5, np.nan, np.nan], [1, np.nan, 4]])
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.jsonl", b'{"a": 1}\n{"a": 2}\n{"a" 3}\n{"a": 4}\n', "Line 3 is not valid JSON"),
+        ("a.json", b'[\n{"a": 1},\n\n{"a" 2}]', "Line 4 is not valid JSON"),
+        ("a.json", b'{"a":' * 20 + b"1" + b"}" * 20, "nested"),
+        ("a.json", b"[" * 100_000, "damaged"),
+        ("a.parquet", b"PAR1 and no more", "damaged"),
+        ("a.npy", b"1,2,3", "damaged"),
+        ("a.mat", b"MATLAB 7.3 MAT-file".ljust(124) + b"\0\2IM", "-v7"),
+        ("a.xlsx", b"PK", "CSV"),
+    ],
+    ids=lambda value: repr(value)[:20],
+)
+def test_a_bad_file_names_the_cause(tmp_path, name, content, message):
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(CoAgentError, match=message):
+        read_recording(tmp_path / name)
+
+
+def test_pickled_arrays_are_refused(tmp_path):
+    np.save(tmp_path / "a.npy", np.array([{"a": 1}, {"a": 2}]))
+    np.savez(tmp_path / "a.npz", a=np.array([{"a": 1}, {"a": 2}]))
+    for name in ("a.npy", "a.npz"):
+        with pytest.raises(CoAgentError, match=r"[Oo]bject"):
+            read_recording(tmp_path / name, Hints(rate_hz=1))

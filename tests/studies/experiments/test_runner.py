@@ -1,0 +1,68 @@
+import dataclasses
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from coagent.cli import main
+from studies.experiments.experiment import Target
+from studies.experiments.runner import run_experiment
+from tests.studies.experiments.coin import EXPERIMENT, register, toss
+
+
+def test_results_do_not_depend_on_the_workers():
+    alone, together = (run_experiment(EXPERIMENT, "quick", first_seed=50, workers=count) for count in (1, 2))
+    pd.testing.assert_frame_equal(alone.table(), together.table())
+    assert alone.values("fair", "heads").tolist() == [toss(seed, 40)["heads"] for seed in (50, 51, 52)]
+
+
+def test_an_error_in_a_worker_reaches_the_caller():
+    broken = dataclasses.replace(EXPERIMENT, conditions={"impossible": {"bias": 2}})
+    with pytest.raises(ValueError, match="bias is a probability"):
+        run_experiment(broken, workers=2)
+
+
+def test_intervals_are_students_and_ratios_are_paired():
+    same = Target("same", lambda m: m["fair", "heads"] / m["fair", "curve"], at_least=0.999)
+    undefined = Target("undefined", lambda m: 1 / (m["stuck", "heads"] - 1), at_most=5)
+    results = run_experiment(
+        dataclasses.replace(EXPERIMENT, targets=[EXPERIMENT.targets[0], same, undefined]), workers=1
+    )
+    expected = stats.ttest_1samp(results.values("fair", "heads"), 0).confidence_interval()
+    np.testing.assert_allclose(results.interval("fair", "heads")[1:], expected)
+    ratio, paired, missing = results.verdicts()
+    assert 1.47 < ratio.low < ratio.value < ratio.high < 1.53
+    assert (paired.low, paired.high) == pytest.approx((1, 1))
+    assert [ratio.holds, paired.holds, missing.holds] == [True, True, False]
+
+
+def test_reproduce_reports_and_exits_1_on_a_missed_target(tmp_path, monkeypatch, capsys):
+    register(tmp_path, monkeypatch)
+    assert main(["reproduce", "coin", "--quick", "--json"]) == 0
+    record = json.loads(capsys.readouterr().out)
+    assert record["holds"] is True
+    assert {name: figure["holds"] for name, figure in record["figures"].items()} == {
+        "bent over fair": True,
+        "impossible": None,
+    }
+    assert Path(record["plot"]).read_bytes().startswith(b"\x89PNG")
+    assert len(pd.read_csv(record["table"])) == 2 * 3 * 5
+
+    assert main(["reproduce", "coin", "--full", "--seeds", "1"]) == 1
+    out = capsys.readouterr().out
+    assert "MISSED" in out
+    assert "40,000 tosses" in out
+    assert Path(record["table"]).exists()
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [("coyn", "Did you mean 'coin'"), ("coin --seeds 0", "number of seeds"), ("coin --workers 0", "--workers")],
+)
+def test_reproduce_refuses_bad_flags(tmp_path, monkeypatch, capsys, words, message):
+    register(tmp_path, monkeypatch)
+    assert main(["reproduce", *words.split()]) == 2
+    assert message in capsys.readouterr().err
