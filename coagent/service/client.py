@@ -30,6 +30,7 @@ class Client(Attachment):
     def step(
         self,
         values: Values,
+        *,
         time_s: float | None = None,
         restart: bool = False,
         action: int | None = None,

@@ -59,6 +59,7 @@ class LiveClient(Attachment):
     def step(
         self,
         values: Values,
+        *,
         time_s: float | None = None,
         restart: bool = False,
         action: int | None = None,
