@@ -149,7 +149,7 @@ def _fields(columns: Columns, roles: dict[str, Floats], rows: NDArray[np.intp]) 
 
 def _sample_rows(columns: Columns, values: Floats, clock: timing.Clock | None) -> NDArray[np.intp]:
     """Without a clock, an empty row among the samples is a dropout and keeps its place."""
-    filled = ~np.isnan(values).all(axis=1)
+    filled = np.asarray(~np.isnan(values).all(axis=1))
     if clock is None:
         return np.arange(len(values) - np.argmax(filled[::-1]))
     timed = np.isfinite(clock.time_s)

@@ -111,7 +111,7 @@ def read_npy(path: Path, hints: Hints) -> Table:
 
 
 def read_npz(path: Path, hints: Hints) -> Table:
-    with np.lib.npyio.NpzFile(path, allow_pickle=False) as archive:
+    with np.load(path, allow_pickle=False) as archive:
         check_size(sum(member.file_size for member in archive.zip.infolist()) // 8, 1)
         return from_variables(dict(archive))
 

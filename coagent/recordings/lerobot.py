@@ -63,7 +63,7 @@ def read_lerobot(path: Path, hints: Hints) -> Table:
     numeric = [key for key, feature in info.features.items() if feature.dtype.startswith(NUMERIC)]
     future = [key for key in numeric if key.startswith("next.")]
     keys = [key for key in numeric if key not in (*future, *COUNTERS)]
-    frames = []
+    frames: list[pd.DataFrame] = []
     for source in sorted((path / "data").rglob("*.parquet")):
         with parquet.ParquetFile(source) as file:
             check_size(file.metadata.num_rows + sum(map(len, frames)), frames[0].shape[1] if frames else 1)

@@ -5,24 +5,30 @@ Each message of the leading topic makes a row. Other topics give the last value 
 
 from array import array
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from coagent.errors import CoAgentError, import_extra, unknown_name
 from coagent.recordings.names import words
-from coagent.recordings.recording import MAX_NESTING, Hints, Table, check_size
+from coagent.recordings.recording import MAX_NESTING, Floats, Hints, Table, check_size
 
 JOINT_STATE = "sensor_msgs/msg/JointState"
+QUANTITIES = ("position", "velocity", "effort")
 LONGEST_ARRAY = 64
 NOT_SIGNALS = (
     *(f"{package}/" for package in ("rcl_interfaces", "rosgraph_msgs", "rosbag2_interfaces", "tf2_msgs")),
     *(f"sensor_msgs/msg/{kind}" for kind in ("Image", "CompressedImage", "CameraInfo", "PointCloud")),
     "visualization_msgs/",
 )
+
+Groups = dict[tuple[str, ...], tuple["array[int]", "array[float]"]]  # messages with these names: places and values
 
 
 def is_rosbag(path: Path) -> bool:
@@ -44,11 +50,24 @@ def _numbers(value: Any, name: str, depth: int = 0) -> Iterator[tuple[str, float
                 yield from _numbers(getattr(value, field), name if field == "data" else f"{name}_{field}", depth + 1)
 
 
-def _joints(message: Any, prefix: str) -> Iterator[tuple[str, float]]:
-    """By name, because publishers differ in order. Velocity and effort may be empty."""
-    for quantity in ("position", "velocity", "effort"):
-        for joint, value in zip(message.name, getattr(message, quantity).tolist(), strict=False):
-            yield f"{prefix}{joint}_{quantity}", value
+@lru_cache(maxsize=256)
+def _joint_names(topic: str, joints: tuple[str, ...], counts: tuple[int, ...]) -> tuple[str, ...]:
+    prefix = "" if topic == "/joint_states" else f"{_stem(topic)}_"
+    return tuple(f"{prefix}{joint}_{kind}" for kind, n in zip(QUANTITIES, counts, strict=True) for joint in joints[:n])
+
+
+@lru_cache(maxsize=256)
+def _stem(topic: str) -> str:
+    return "_".join(words(topic))
+
+
+def _readings(message: Any, topic: str) -> tuple[tuple[str, ...], Iterable[float]]:
+    """Names and values. Joints go by name, because publishers differ in order; velocity and effort may be empty."""
+    if message.__msgtype__ != JOINT_STATE:
+        numbers = dict(_numbers(message, _stem(topic)))
+        return tuple(numbers), numbers.values()
+    lists = [getattr(message, kind).tolist()[: len(message.name)] for kind in QUANTITIES]
+    return _joint_names(topic, tuple(message.name), tuple(map(len, lists))), chain(*lists)
 
 
 def _choose(reader: Any, hints: Hints, notes: list[str]) -> list[str]:
@@ -72,37 +91,43 @@ def read_rosbag(path: Path, hints: Hints) -> Table:
     stores = import_extra("rosbags.typesys", "ros")
     standard = stores.get_typestore(stores.Stores.LATEST)  # bags before Iron carry no definitions
     notes: list[str] = []
-    arrivals: dict[str, array[int]] = defaultdict(lambda: array("q"))
-    stamps: dict[str, array[int]] = defaultdict(lambda: array("q"))
-    columns: dict[str, tuple[array[int], array[float]]] = defaultdict(lambda: (array("q"), array("d")))
+    arrivals: dict[str, array[int]] = defaultdict(lambda: array("q"))  # place in the bag, stamp, time received
+    groups: Groups = defaultdict(lambda: (array("q"), array("d")))
     with import_extra("rosbags.highlevel", "ros").AnyReader([path], default_typestore=standard) as reader:
         topics = _choose(reader, hints, notes)
-        stems = {topic: "_".join(words(topic)) for topic in topics}
         connections = [connection for connection in reader.connections if connection.topic in topics]
-        for order, (connection, received, raw) in enumerate(reader.messages(connections) if connections else ()):
-            message, topic = reader.deserialize(raw, connection.msgtype), connection.topic
-            if connection.msgtype == JOINT_STATE:
-                readings = list(_joints(message, "" if topic == "/joint_states" else f"{stems[topic]}_"))
-            else:
-                readings = list(_numbers(message, stems[topic]))
-            for name, value in readings:
-                orders, values = columns[name]
-                orders.append(order)
-                values.append(value)
-            if readings:
-                arrivals[topic].append(order)
-                stamps[topic].extend((_stamp(message), received))
-                check_size(len(arrivals[topic]), len(columns))
+        for place, (connection, received, raw) in enumerate(reader.messages(connections) if connections else ()):
+            message = reader.deserialize(raw, connection.msgtype)
+            names, values = _readings(message, connection.topic)
+            if names:
+                places, numbers = groups[names]
+                places.append(place)
+                numbers.extend(values)
+                arrivals[connection.topic].extend((place, _stamp(message), received))
+                check_size(len(places), len(names))
     leader = next((topic for topic in topics if topic in arrivals), None)
     if leader is None:
         raise CoAgentError(" ".join(["This bag has no topic with numbers in it.", *notes]))
-    sampled, received = np.reshape(stamps[leader], (-1, 2)).T
-    table = {"time_ns": sampled if sampled.all() and np.ptp(sampled) else received}
-    for name, (orders, values) in columns.items():
-        table[name] = np.append(np.nan, values)[np.searchsorted(orders, arrivals[leader], side="right")]
+    rows, sampled, received = np.reshape(arrivals[leader], (-1, 3)).T
     if len(arrivals) > 1:
         notes.append(f"Rows follow {leader}; other topics give their last value. Choose topics with --topic.")
-    return Table(pd.DataFrame(table), notes)
+    time_ns = sampled if sampled.all() and np.ptp(sampled) else received
+    return Table(pd.DataFrame({"time_ns": time_ns, **_last_values(groups, rows)}), notes)
+
+
+def _last_values(groups: Groups, rows: NDArray[np.int64]) -> dict[str, Floats]:
+    """Each signal's latest value at each of these places in the bag."""
+    parts = defaultdict(list)
+    for names, (places, numbers) in groups.items():
+        for name, column in zip(names, np.reshape(numbers, (-1, len(names))).T, strict=True):
+            parts[name].append((np.asarray(places), column))
+    check_size(len(rows), len(parts))
+    columns = {}
+    for name, pieces in parts.items():
+        seen, values = map(np.concatenate, zip(*pieces, strict=True))
+        order = np.argsort(seen, kind="stable")
+        columns[name] = np.append(np.nan, values[order])[np.searchsorted(seen[order], rows, side="right")]
+    return columns
 
 
 def _stamp(message: Any) -> int:

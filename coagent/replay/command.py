@@ -40,13 +40,9 @@ def replay(args: argparse.Namespace) -> None:
     recording, agent = prepare(args.file, hints, changes, args.agent)
     if not args.json:
         summary.print_recording(recording)
-    before = agent.counts()
     with step_writer(args.outputs, recording) if args.outputs else nullcontext() as write:
         playback = play(recording, agent, not args.frozen, write)
-    scores = {
-        name: score(playback.cues[name], playback.elapsed_s, cue.lead_s, before[name])
-        for name, cue in agent.settings.cues.items()
-    }
+    scores = {name: score(playback, name) for name in agent.settings.cues}
     if args.save:
         agent.save(args.save)
     if args.report:

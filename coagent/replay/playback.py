@@ -12,6 +12,7 @@ from coagent.reports.terminal import progress_bar
 
 if TYPE_CHECKING:
     from coagent.agent import CoAgent
+    from coagent.series import Outputs
 
 CHUNK_ROWS = 4096
 PLOTTED_PREDICTIONS = 8
@@ -22,16 +23,20 @@ class Playback:
     recording: Recording
     agent: "CoAgent"
     elapsed_s: Floats  # each row's time from the start, with breaks closed up
+    counts_before: dict[str, dict[str, int]]  # each cue's, from a saved agent
     cues: dict[str, NDArray[Any]]  # each cue's output on each row
     predictions: dict[str, Floats]  # the first few, on each row
     errors: dict[str, float]  # each prediction's recent error at the end
 
 
 def play(
-    recording: Recording, agent: "CoAgent", learn: bool = True, each_chunk: Callable[[slice, Any], None] | None = None
+    recording: Recording,
+    agent: "CoAgent",
+    learn: bool = True,
+    each_chunk: Callable[[slice, "Outputs"], None] | None = None,
 ) -> Playback:
     """`each_chunk` gets each slice of rows with its outputs."""
-    count = len(recording.values)
+    count, before = len(recording.values), agent.counts()
     cues: dict[str, list[NDArray[Any]]] = {name: [] for name in agent.settings.cues}
     predictions = {name: np.empty(count) for name in list(agent.settings.predictions)[:PLOTTED_PREDICTIONS]}
     with progress_bar("Learning", count) as advance:
@@ -51,6 +56,7 @@ def play(
         recording,
         agent,
         np.cumsum(steps_s) - steps_s[0],
+        before,
         {name: np.concatenate(chunks) for name, chunks in cues.items()},
         predictions,
         {name: float(errors[-1]) for name, errors in outputs.errors.items()},

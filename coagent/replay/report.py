@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from coagent.learning.explanation import Explanation
 from coagent.replay import plots, summary
 from coagent.replay.playback import Playback
 from coagent.replay.scores import Score
@@ -12,7 +13,7 @@ from coagent.reports.pages import write_page
 LISTED = 8
 
 
-def _section(playback: Playback, name: str, score: Score, explanation: Any) -> dict[str, Any]:
+def _section(playback: Playback, name: str, score: Score, explanation: Explanation) -> dict[str, Any]:
     cue = playback.agent.settings.cues[name]
     traces = plots.watched(playback, cue.when)
     happened = len(score.event_rows) > 0

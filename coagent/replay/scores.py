@@ -1,15 +1,14 @@
 """How a cue did: the agent's own counts, and the leads and learning curve that follow from where they change."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from coagent.outputs import CUE_STATES
 from coagent.recordings.recording import Floats
+from coagent.replay.playback import Playback
 
-COUNTS = ("events", "merged", "cues", "timely", "averted", "false_alarms")
 LEARNED_AFTER = 3  # timely cues in a row
 
 Rows = NDArray[np.intp]
@@ -36,9 +35,13 @@ class Score:
         return float(np.median(self.leads_s)) if len(self.leads_s) else None
 
 
-def score(outputs: NDArray[Any], elapsed_s: Floats, lead_s: float, before: dict[str, int]) -> Score:
-    """`before` holds the counts that a saved agent began with."""
-    gains = {name: np.diff(outputs[name], prepend=before.get(name, 0)) for name in COUNTS}
+def score(playback: Playback, name: str) -> Score:
+    outputs, elapsed_s = playback.cues[name], playback.elapsed_s
+    lead_s = playback.agent.settings.cues[name].lead_s
+    gains = {count: np.diff(outputs[count], prepend=start) for count, start in playback.counts_before[name].items()}
+    if "responded" not in playback.recording.fields:  # nobody heard these cues, so none was averted
+        gains["false_alarms"] += gains["averted"]
+        gains["averted"][:] = 0
     event_rows = np.flatnonzero(gains["events"])
     cue_rows = np.flatnonzero(np.diff(outputs["on"].astype(int), prepend=0) > 0)
     warned = gains["timely"][event_rows] > 0
@@ -50,7 +53,7 @@ def score(outputs: NDArray[Any], elapsed_s: Floats, lead_s: float, before: dict[
             leads_s.append(event_s - onsets_s[first])
             unused = first + 1
     return Score(
-        {name: int(gain.sum()) for name, gain in gains.items()},
+        {count: int(gain.sum()) for count, gain in gains.items()},
         event_rows,
         cue_rows,
         np.flatnonzero(gains["false_alarms"]),

@@ -43,7 +43,7 @@ def print_json(record: object) -> None:
 
 
 @contextmanager
-def progress_bar(label: str, total: float, done: float = 0) -> Iterator[Callable[[float], None]]:
+def progress_bar(label: str, total: int, done: int = 0) -> Iterator[Callable[[float], None]]:
     """Yield a function that advances a bar on standard error, shown only in a terminal."""
     console = Console(stderr=True)
     columns = TextColumn("{task.description}", markup=False), *Progress.get_default_columns()[1:]

@@ -112,7 +112,7 @@ class Results:
     def verdicts(self) -> list[Verdict]:
         """Each target's figure, with a 95% percentile bootstrap interval over whole seeds."""
         count = len(self.seeds)
-        samples = np.random.default_rng(0).integers(count, size=(RESAMPLES, count)) if count > 1 else []
+        samples = np.random.default_rng(0).integers(count, size=(RESAMPLES if count > 1 else 0, count))
         verdicts = []
         for target in self.experiment.targets:
             try:

@@ -18,7 +18,8 @@ def test_text_that_is_bad_mathtext_is_drawn_as_written():
 def test_pages_escape_values(tmp_path):
     template = tmp_path / "template.html"
     template.write_text(
-        '{% extends "page.html" %}{% from "parts.html" import table %}{% block body %}{{ table(["a"], rows) }}{% endblock %}'
+        '{% extends "page.html" %}{% from "parts.html" import table %}'
+        '{% block body %}{{ table(["a"], rows) }}{% endblock %}'
     )
     write_page(tmp_path / "page.html", template, title="<b>é", rows=[["<script>{{ 1 }}"]])
     page = (tmp_path / "page.html").read_text(encoding="utf-8")
