@@ -14,7 +14,6 @@ MAX_FILE_BYTES = 4 << 30
 MAX_COLUMNS = 4096
 MAX_VALUES = 500_000_000
 MAX_NESTING = 8
-GAP_S, GAP_STEPS = 1.0, 20
 
 Floats = NDArray[np.float64]
 
@@ -55,12 +54,10 @@ class Recording:
     left_out: dict[str, str]  # each column that is not a signal, and why
     notes: list[str]
 
-    def steps_s(self) -> Floats:
-        """The time since the row before, with one usual step across a restart or a long gap."""
-        usual = 1 / self.rate_hz
-        steps = np.diff(self.fields.get("time_s", np.full(len(self.values), np.nan)), prepend=np.nan)
-        unbroken = (steps >= 0) & (steps <= max(GAP_S, GAP_STEPS * usual)) & ~self.fields.get("restart", np.False_)
-        return np.where(unbroken, steps, usual)
+    @property
+    def duration_s(self) -> float:
+        """Without the gaps."""
+        return len(self.values) / self.rate_hz
 
 
 def check_size(rows: int, columns: int) -> None:

@@ -2,17 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from coagent.agent import CoAgent
+from coagent.kernels.agent.sensing import TIMEKEEPER, keep_time
+from coagent.learning.plan import Plan
 from coagent.recordings.recording import Floats, Recording
 from coagent.reports.terminal import progress_bar
-
-if TYPE_CHECKING:
-    from coagent.agent import CoAgent
-    from coagent.series import Outputs
+from coagent.series import Outputs
+from coagent.settings.agent import Settings
 
 CHUNK_ROWS = 4096
 PLOTTED_PREDICTIONS = 8
@@ -21,7 +22,9 @@ PLOTTED_PREDICTIONS = 8
 @dataclass(frozen=True)
 class Playback:
     recording: Recording
-    agent: "CoAgent"
+    agent: CoAgent
+    steps_s: Floats
+    breaks: NDArray[np.bool_]
     elapsed_s: Floats  # each row's time from the start, with breaks closed up
     counts_before: dict[str, dict[str, int]]  # each cue's, from a saved agent
     cues: dict[str, NDArray[Any]]  # each cue's output on each row
@@ -29,11 +32,21 @@ class Playback:
     errors: dict[str, float]  # each prediction's recent error at the end
 
 
+def keep_times(recording: Recording, settings: Settings) -> tuple[Floats, NDArray[np.bool_]]:
+    """Each row's step and whether it follows a break, by the co-agent's own rule."""
+    count = len(recording.values)
+    keeper, steps_s = np.zeros(1, TIMEKEEPER), np.empty(count)
+    keeper["usual"], keeper["shortest"] = 1 / settings.rate_hz, Plan(settings).shortest_s
+    breaks = np.full(count, recording.fields.get("restart", False), np.bool_)
+    keep_time(keeper, np.full(count, recording.fields.get("time_s", np.nan), np.float64), breaks, steps_s)
+    return steps_s, breaks
+
+
 def play(
     recording: Recording,
-    agent: "CoAgent",
+    agent: CoAgent,
     learn: bool = True,
-    each_chunk: Callable[[slice, "Outputs"], None] | None = None,
+    each_chunk: Callable[[slice, Outputs], None] | None = None,
 ) -> Playback:
     """`each_chunk` gets each slice of rows with its outputs."""
     count, before = len(recording.values), agent.counts()
@@ -51,10 +64,12 @@ def play(
             if each_chunk:
                 each_chunk(rows, outputs)
             advance(len(outputs))
-    steps_s = recording.steps_s()
+    steps_s, breaks = keep_times(recording, agent.settings)
     return Playback(
         recording,
         agent,
+        steps_s,
+        breaks,
         np.cumsum(steps_s) - steps_s[0],
         before,
         {name: np.concatenate(chunks) for name, chunks in cues.items()},

@@ -33,7 +33,7 @@ class Trace(NamedTuple):
 def evaluate(playback: Playback, text: str) -> Floats:
     recording = playback.recording
     evaluator = Evaluator([text], recording.signals, recording.rate_hz)
-    return evaluator.run(recording.values, recording.steps_s(), recording.fields.get("restart", False))[:, 0]
+    return evaluator.run(recording.values, playback.steps_s, playback.breaks)[:, 0]
 
 
 def watched(playback: Playback, when: str) -> list[Trace]:
@@ -124,7 +124,7 @@ def learning_curve(score: Score, lead_s: float) -> Figure:
     curve.set(xlabel="Event", ylabel=f"Per event, over the last {window}")
     curve.set_ylim(-0.04, max(1.04, curve.get_ylim()[1]))
     curve.legend(loc="lower left", bbox_to_anchor=(0, 0.98), ncols=2, frameon=False, borderpad=0)
-    leads.hist(np.clip(score.leads_s, lead_s / 2, 2 * lead_s), 16, (0.45 * lead_s, 2.05 * lead_s), color=BLUE)
+    leads.hist(np.clip(score.leads_s, lead_s / 2, 2 * lead_s), 16, range=(0.45 * lead_s, 2.05 * lead_s), color=BLUE)
     leads.axvline(lead_s, color=BLACK, linewidth=1, linestyle="--")
     leads.set(xlabel="Lead achieved (s)", ylabel="Timely cues")
     for axis in (curve.xaxis, leads.yaxis):

@@ -5,11 +5,12 @@ import keyword
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 import numpy as np
 
+from coagent.agent import CoAgent
 from coagent.errors import CoAgentError, unknown_name
 from coagent.files import read_toml
 from coagent.recordings.read import read_recording
@@ -17,9 +18,6 @@ from coagent.recordings.recording import Hints, Recording
 from coagent.recordings.stream import stream_recording
 from coagent.service.streams import is_stream, read_stream
 from coagent.settings.agent import Settings
-
-if TYPE_CHECKING:
-    from coagent.agent import CoAgent
 
 Changes = Mapping[str, Any]  # some fields of `Settings`
 
@@ -67,10 +65,8 @@ def is_recorded_stream(path: Path) -> bool:
     return path.is_file() and is_stream(path)
 
 
-def prepare(path: Path, hints: Hints, changes: Changes, saved: Path | None = None) -> tuple[Recording, "CoAgent"]:
+def prepare(path: Path, hints: Hints, changes: Changes, saved: Path | None = None) -> tuple[Recording, CoAgent]:
     """A recorded stream starts from its own agent, unless `saved` names another."""
-    from coagent.agent import CoAgent
-
     stream = read_stream(path) if is_recorded_stream(path) else None
     if stream and hints != Hints():
         raise CoAgentError(f"{path} is a recorded stream, which fixes its own signals and times. Drop those flags.")
@@ -104,7 +100,7 @@ def _after_a_break(recording: Recording, agent_rate_hz: float) -> Recording:
 
 def check_questions(settings: Settings, recording: Recording) -> None:
     """A lead that cannot fit usually means that the unit of time is wrong."""
-    length_s = recording.steps_s().sum()
+    length_s = recording.duration_s
     for cue in settings.cues.values():
         if cue.lead_s > length_s:
             raise CoAgentError(

@@ -42,6 +42,8 @@ def score(playback: Playback, name: str) -> Score:
     if "responded" not in playback.recording.fields:  # nobody heard these cues, so none was averted
         gains["false_alarms"] += gains["averted"]
         gains["averted"][:] = 0
+    crossed = np.diff(outputs["happening"].astype(int), prepend=1) > 0
+    gains["merged"] = crossed & (gains["events"] == 0) & ~playback.breaks  # those before the first event too
     event_rows = np.flatnonzero(gains["events"])
     cue_rows = np.flatnonzero(np.diff(outputs["on"].astype(int), prepend=0) > 0)
     warned = gains["timely"][event_rows] > 0

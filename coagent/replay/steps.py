@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,14 +14,12 @@ from coagent.outputs import CUE_STATES
 from coagent.recordings.names import unique
 from coagent.recordings.recording import Recording
 from coagent.reports.tables import spreadsheet_safe
-
-if TYPE_CHECKING:
-    from coagent.series import Outputs
+from coagent.series import Outputs
 
 SEPARATORS = {".csv": ",", ".tsv": "\t"}
 
 
-def step_table(recording: Recording, rows: slice, outputs: "Outputs") -> pd.DataFrame:
+def step_table(recording: Recording, rows: slice, outputs: Outputs) -> pd.DataFrame:
     numbers = np.arange(rows.start, rows.stop)
     times_s = recording.fields["time_s"][rows] if "time_s" in recording.fields else numbers / recording.rate_hz
     columns: list[tuple[str, Any]] = [("row", numbers + 1), ("time_s", times_s)]
@@ -37,13 +35,13 @@ def step_table(recording: Recording, rows: slice, outputs: "Outputs") -> pd.Data
         ]
     for name, first in outputs[0].rankings.items():
         columns += zip((f"{name}_{option}" for option in first.probabilities), outputs.rankings[name].T, strict=True)
-    for field in outputs.advice[0].__struct_fields__ if outputs.advice else ():
-        columns.append((f"advice_{field}", [getattr(advice, field) for advice in outputs.advice]))
+    for field in ("action", "confidence") if outputs.advice else ():
+        columns.append((f"advice_{field}", np.array([getattr(advice, field) for advice in outputs.advice], float)))
     return pd.DataFrame(dict(zip(unique(name for name, _ in columns), (values for _, values in columns), strict=True)))
 
 
 @contextmanager
-def step_writer(path: Path, recording: Recording) -> Iterator[Callable[[slice, "Outputs"], None]]:
+def step_writer(path: Path, recording: Recording) -> Iterator[Callable[[slice, Outputs], None]]:
     """Yield a function that appends a chunk. The file appears only once it is complete."""
     suffix = path.suffix.lower()
     if suffix not in (*SEPARATORS, ".parquet"):
@@ -51,7 +49,7 @@ def step_writer(path: Path, recording: Recording) -> Iterator[Callable[[slice, "
     with replacing(path) as file, ExitStack() as stack:
         writer = None
 
-        def write(rows: slice, outputs: "Outputs") -> None:
+        def write(rows: slice, outputs: Outputs) -> None:
             nonlocal writer
             table = step_table(recording, rows, outputs)
             if suffix in SEPARATORS:

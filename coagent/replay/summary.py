@@ -21,7 +21,7 @@ def describe(recording: Recording) -> str:
     rows, signals = recording.values.shape
     episodes = int(recording.fields.get("restart", np.zeros(1))[1:].sum()) + 1
     return (
-        f"{counted(rows, 'row')} of {counted(signals, 'signal')}, {recording.steps_s().sum():,.1f} s"
+        f"{counted(rows, 'row')} of {counted(signals, 'signal')}, {recording.duration_s:,.1f} s"
         + (f" in {episodes:,} episodes" if episodes > 1 else "")
         + f" at {recording.rate_hz:g} Hz (from {recording.clock})."
     )
@@ -78,12 +78,13 @@ def advice(cue: Cue, score: Score, recording: Recording) -> list[str]:
         rearm_s = cue.lead_s if cue.rearm_s is None else cue.rearm_s
         window_s = max(rearm_s / 3, 3 / recording.rate_hz)
         smooth = "widen the median" if "median" in cue.when else f"use median({quote(used[0])}, {window_s:.1g})"
+        remedy = f" If noise caused them, {smooth} in the condition. If they are separate events, shorten --rearm."
         notes.append(
-            f"{counted(counts['merged'], 'crossing')} merged into earlier events, because the condition had not "
-            f"been false for {rearm_s:g} s. If noise caused them, {smooth} in the condition. "
-            "If they are separate events, shorten --rearm."
+            f"{counted(counts['merged'], 'crossing')} {'was' if counts['merged'] == 1 else 'were'} merged, because an "
+            f"event needs the condition to have been false for {rearm_s:g} s."
+            + (remedy if counts["merged"] > counts["events"] / 5 else "")
         )
-    if not counts["events"]:
+    elif not counts["events"]:
         spans = [row for row in signal_rows(recording) if row[0] in map(quote, used)]
         ranges = "; ".join(f"{name} runs from {low} to {high}" for name, low, _, high, _ in spans)
         notes.append(f"The condition never started to hold, so there was nothing to learn. Here {ranges}.")
@@ -98,7 +99,7 @@ def recording_record(recording: Recording) -> dict[str, Any]:
     return {
         "rows": len(recording.values),
         "rate_hz": recording.rate_hz,
-        "duration_s": round(float(recording.steps_s().sum()), 6),
+        "duration_s": recording.duration_s,
         "clock": recording.clock,
         "signals": recording.signals,
         "left_out": recording.left_out,

@@ -32,7 +32,6 @@ _STYLE: dict[Any, Any] = {
     "axes.grid": True,
     "axes.spines.right": False,
     "axes.spines.top": False,
-    "axes.titlelocation": "left",
     "grid.color": "#E6E6E6",
     "text.usetex": False,
 }
