@@ -148,8 +148,8 @@ class Design(Table, frozen=True):
     screens: Wording = Wording()
 
     def __post_init__(self) -> None:
-        if self.format != FORMAT:
-            raise CoAgentError(f"This design has format {self.format}, and this coagent reads {FORMAT}. Upgrade it.")
+        if self.format > FORMAT:
+            raise CoAgentError(f"This design has format {self.format}, and this coagent reads up to {FORMAT}. Upgrade it.")
         check_text("title", self.title, 200)
         check_number("participants", self.participants, 1, MAX_PARTICIPANTS)
         check_number("The number of conditions", len(self.conditions), 1, MAX_CONDITIONS)

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,8 @@ DESIGN_FILE = "study.toml"
 
 # The columns that say whose row it is. A measure or a score may not take one of these names.
 ROW_KEYS = ("participant", "simulated", "condition", "block", "attempt", "repeat", "position", "included", "status")
+
+_registered_task = cache(load_task)  # a search of the entry points takes longer than a short simulated block
 
 
 class Setup(Struct, frozen=True):
@@ -61,8 +64,10 @@ class Plan(Struct, frozen=True):
         """The outcomes that the planned contrasts are made on."""
         return list(dict.fromkeys(self.design.analysis.measures or (next(iter(self.measures)), "decision_s")))
 
-    def task(self, condition: str) -> Task[Any]:
-        return load_task(self.design.task, self.setups[condition].options)
+    def task(self, condition: str | None = None) -> Task[Any]:
+        """The task of a condition or, with none, as the `[options]` table alone has it."""
+        options = self.design.options if condition is None else self.setups[condition].options
+        return _registered_task(self.design.task).with_options(options)
 
     def settings(self, condition: str) -> Settings:
         return msgspec.convert(self.setups[condition].settings, Settings)

@@ -113,7 +113,7 @@ RAW_TLX = Questionnaire(
     step=5,
     labels=("Very low", "Very high"),
     items=(
-        Item("How much thinking, watching, remembering and deciding did it take?", "mental", "Mental demand"),
+        Item("How much thinking, watching and deciding did it take?", "mental", "Mental demand"),
         Item("How much bodily activity did it take?", "physical", "Physical demand"),
         Item("How much time pressure did you feel?", "temporal", "Temporal demand"),
         Item(

@@ -2,7 +2,7 @@
 
 import platform
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from importlib.metadata import version
 from math import isnan
@@ -18,7 +18,7 @@ from studies.study.plan import Plan
 from studies.study.schedule import PRACTICE, Block, Step, block_seed, steps_of
 from studies.study.stage import Stage, Stopped, agent_path
 from studies.study.wording import fill
-from studies.tasks.task import Task, load_task
+from studies.tasks.task import Task
 
 if TYPE_CHECKING:
     from coagent.agent import CoAgent
@@ -50,7 +50,7 @@ class Sitting:
 
     def run(self) -> None:
         self._open()
-        self._stage.check_cues(lambda record: self.note(record.pop("type"), **record))
+        self._stage.check_volume(lambda record: self.note(record.pop("type"), **record))
         for step in steps_of(self._design, self._participant.enrolment.order):
             if step.key not in self._history.done:
                 self.note("begin", step=step.key)
@@ -95,13 +95,12 @@ class Sitting:
             case "questionnaire":
                 self._ask(step)
             case "debrief":
-                self._stage.page(self._words.debrief_title, self._words.debrief)
+                with suppress(Stopped):  # nothing is left to come back for
+                    self._stage.page(self._words.debrief_title, self._words.debrief)
 
     def _taught_task(self) -> Task[Any]:
         """The task as explained and practised. Within participants it must favour no condition's options."""
-        if self._design.assignment == "between":
-            return self._plan.task(self._participant.enrolment.order[0])
-        return load_task(self._design.task, self._design.options)
+        return self._plan.task(self._participant.enrolment.order[0] if self._design.assignment == "between" else None)
 
     def _practise(self) -> None:
         practice = self._design.practice

@@ -81,7 +81,7 @@ class Screens:
         def draw() -> None:
             back = [Button(BACK, self._words.back)] if number else []
             last = number + 1 == len(pages)
-            self.frame(title, [*back, *(choices if last and choices else onward)], _count(number, len(pages)))
+            self.frame(title, [*back, *(choices if last and choices else onward)], counter(number, len(pages)))
             drawing.paragraph(self.surface, pages[number], BODY, TEXT_SIZE)
 
         while True:
@@ -117,7 +117,7 @@ class Screens:
         def draw() -> None:
             buttons = [Button(SKIP, self._words.skip), Button(ENTER, self._words.next, value is not None)]
             back = [Button(BACK, self._words.back)] if number else []
-            self.frame(item.heading or questionnaire.title, back + buttons, _count(number, len(questionnaire.items)))
+            self.frame(item.heading or questionnaire.title, back + buttons, counter(number, len(questionnaire.items)))
             self._draw_question(questionnaire, item)
             if typed:
                 self._draw_box(str(value or ""))
@@ -222,7 +222,7 @@ def paginate(text: str) -> list[str]:
     return ["\n".join(page) for page in pages if page] or [""]
 
 
-def _count(number: int, total: int) -> str:
+def counter(number: int, total: int) -> str:
     return f"{number + 1} / {total}" if total > 1 else ""
 
 

@@ -46,11 +46,11 @@ class Stage:
     def page(self, title: str, text: str) -> None:
         """Show a text until it has been read."""
 
-    def check_cues(self, log: Log) -> None:
-        """Make sure that the participant can notice the cues."""
+    def check_volume(self, log: Log) -> None:
+        """Make sure that the participant can hear the cues."""
 
     def instruct(self, task: Task[Any]) -> None:
-        """Explain the task and its controls."""
+        """Explain the task and its controls, and show the cues."""
 
     def rest(self, seconds: float) -> None:
         """Hold a break of at least this long."""

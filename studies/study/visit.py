@@ -1,7 +1,7 @@
 """One person's visit: checks, consent, enrolment, and then the study."""
 
 import shutil
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Literal
 
@@ -33,7 +33,8 @@ def receive(study: Path, given: str, *, windowed: bool = False) -> Literal["fini
             if participant is None:
                 if not stage.consents():
                     _decline(archive)
-                    stage.page(plan.design.screens.debrief_title, plan.design.screens.declined)
+                    with suppress(Stopped):
+                        stage.page(plan.design.screens.debrief_title, plan.design.screens.declined)
                     return "declined"
                 participant = archive.enrol(plan, given)
                 closing.enter_context(participant.claimed())

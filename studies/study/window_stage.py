@@ -24,7 +24,7 @@ from studies.blocks.person import Person, control_lines
 from studies.blocks.players import Log
 from studies.study.plan import Plan
 from studies.study.questionnaire import Answer, Questionnaire
-from studies.study.screens import BACK, BODY, ENTER, TEXT_SIZE, Button, Screens, fits_one_line
+from studies.study.screens import BACK, BODY, ENTER, TEXT_SIZE, Button, Screens, counter, fits_one_line
 from studies.study.stage import Stage, agent_path
 from studies.tasks.task import CANVAS, Task
 
@@ -89,18 +89,18 @@ class WindowStage(Stage):
     def instruct(self, task: Task[Any]) -> None:
         own = "\n\n".join([task.instructions(), "\n".join(control_lines(task))])
         self.page(self._words.instructions_title, self._words.instructions or own)
+        if self._devices and (samples := self._samples()):
+            self._try_cues(samples)
 
     def rest(self, seconds: float) -> None:
         self._screens.rest(seconds)
 
-    def check_cues(self, log: Log) -> None:
+    def check_volume(self, log: Log) -> None:
         for sound in self._sounds:
             wrong = 0
             while not self._count_beeps(sound, wrong):
                 wrong += 1
             log({"type": "volume", "volume": sound.volume, "wrong_counts": wrong})
-        if self._devices and (samples := self._samples()):
-            self._try_cues(samples)
 
     def _count_beeps(self, sound: Sound, wrong: int) -> bool:
         """Whether the participant hears how many beeps there are, at a volume of their choosing."""
@@ -111,7 +111,10 @@ class WindowStage(Stage):
             self._screens.frame(words.volume_title, [Button(pygame.K_SPACE, words.listen)])
             drawing.paragraph(surface, words.volume, BODY, TEXT_SIZE)
             drawing.bar(surface, pygame.Rect(280, 290, 400, 16), (sound.volume / LOUDEST) ** 0.5)
-            if wrong and not played:
+            drawing.text(surface, words.volume_label, (264, 298), 16, theme.MUTED, "midright", width=180)
+            if played:
+                drawing.paragraph(surface, words.how_many, BODY.move(0, 250), 22, theme.ACCENT, "center")
+            elif wrong:
                 drawing.paragraph(surface, words.volume_wrong, BODY.move(0, 250), 17, theme.WARNING, "center")
 
         for event in self._screens.events(draw):
@@ -141,7 +144,7 @@ class WindowStage(Stage):
 
         def draw() -> None:
             buttons = [Button(pygame.K_SPACE, words.try_cue), Button(ENTER, words.next, tried >= len(samples))]
-            screens.frame(words.cue_title, buttons, f"{(tried - 1) % len(samples) + 1} / {len(samples)}" * (tried > 0))
+            screens.frame(words.cue_title, buttons, counter(max(tried - 1, 0) % len(samples), len(samples)))
             drawing.paragraph(screens.surface, words.cue, BODY, TEXT_SIZE)
             if panel := _panel_among(list(devices)):
                 panel.draw(screens.surface, pygame.Rect(280, 260, 400, 76))

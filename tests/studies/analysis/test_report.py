@@ -38,11 +38,10 @@ def test_simulated_data_are_labelled_in_the_page_and_in_every_table(study):
     assert all(table["simulated"].all() for table in tables)
 
 
-def test_the_report_needs_only_the_saved_data_and_prefers_peoples(study, tmp_path):
+def test_the_report_needs_only_the_saved_data_and_prefers_peoples(study):
     simulate(study, 1)
     stand_in(study, "007")
     (study / "study.toml").unlink()
-    shutil.rmtree(tmp_path / "site")
     assert "The analysis has 1 of the 4 planned" in report(study)
     assert "Simulated:" in report(study, "--simulated", page="simulated/report.html")
     assert "Simulated:" not in (study / "report.html").read_text(encoding="utf-8")

@@ -101,9 +101,9 @@ def test_a_whole_visit_shows_no_condition_name_and_resumes_after_esc(study, scri
     shown, draw = set(), drawing.text
     monkeypatch.setattr(drawing, "text", lambda *a, **k: (shown.add(a[1]), draw(*a, **k))[1])
     write_design(study, cues=LIGHT, options={"duration_s": 1})
-    script += ["y", "RETURN", "SPACE", "RETURN", "RETURN", "RETURN"]
+    script += ["y", "RETURN", "RETURN", "SPACE", "RETURN", "RETURN"]
     assert run(study) == 1
-    script += ["RETURN", "SPACE", "RETURN", "RETURN", "RETURN"]
+    script += ["RETURN", "RETURN"]
     assert run(study) == 0
     history = read_history(study / "data" / "sub-007" / "journal.jsonl")
     assert [(attempt.sitting, attempt.status) for attempt in history.attempts] == [(1, "complete"), (2, "complete")]
