@@ -107,10 +107,8 @@ def _procedure(tables: Tables) -> list[str]:
     if tables.sealed.simulated:
         return sentences + (["Simulated questionnaire answers are random."] if plan.questionnaires else [])
     sentences.append("Condition names were never shown. All times were taken on one monotonic clock.")
-    if tables.timing["poll_median_ms"].notna().any():
-        sentences.append(
-            f"The median interval between polls for input was {tables.timing['poll_median_ms'].median():.1f} ms."
-        )
+    if len(polls_ms := tables.timing[tables.timing["included"]]["poll_median_ms"].dropna()):
+        sentences.append(f"The median interval between polls for input was {polls_ms.median():.1f} ms.")
     return sentences
 
 

@@ -18,8 +18,6 @@ from studies.study.counterbalance import orders
 from studies.study.withdrawal import TABLES
 
 NO_VALUE = "n/a"
-POOR_FRAME_SHARE = 0.02
-POOR_POLL_MS = 10
 
 
 class Listing(NamedTuple):
@@ -94,8 +92,7 @@ def _notices(tables: Tables) -> list[str]:
             "so practice or fatigue may pass for an effect" if design.assignment == "within" else "which costs power"
         )
         notices.append(f"The schedule is not evenly filled, {effect}.")
-    poor = (timing["dropped_frames"] > POOR_FRAME_SHARE * timing["frames"]) | (timing["poll_p99_ms"] > POOR_POLL_MS)
-    if faulty := int((poor | (timing["signal_losses"] > 0)).sum()):
+    if faulty := int(timing["poor"].sum()):
         notices.append(f"Timing was poor, or the cue's signal was lost, in {counted(faulty, 'analysed block')}.")
     if damaged := list(people[people["damaged_lines"] > 0]["participant"]):
         notices.append(
@@ -219,7 +216,6 @@ def _timing(tables: Tables) -> Listing:
         "Underflows",
         "Signal lost",
     ]
-    timing = tables.timing.reindex(columns=list(dict.fromkeys([*tables.timing, "underflows"])))
     return Listing(
         header,
         [
@@ -229,7 +225,7 @@ def _timing(tables: Tables) -> Listing:
                 *_milliseconds((own["poll_median_ms"].median(), own["poll_p99_ms"].max(), own["poll_max_ms"].max())),
                 *_totals(own, ("underflows", "signal_losses")),
             ]
-            for person, own in timing[timing["block"] > 0].groupby("participant", sort=False)
+            for person, own in tables.timing[tables.timing["block"] > 0].groupby("participant", sort=False)
         ],
     )
 

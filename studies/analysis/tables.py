@@ -26,7 +26,11 @@ COLUMNS = {
         *("decision_s", "from_cue_s", "from_cue_onset_s", "miss", "outcome"),
     ],
     "onsets": [*WHERE, "device", "kind", "name", "requested_s", "estimated_s", "underflow"],
-    "timing": [*WHERE, "frames", "dropped_frames", "poll_median_ms", "poll_p99_ms", "poll_max_ms", "signal_losses"],
+    "timing": [
+        *WHERE,
+        *("poor", "frames", "dropped_frames", "poll_median_ms", "poll_p99_ms", "poll_max_ms"),
+        *("underflows", "signal_losses"),
+    ],
     "answers": [*WHO, "included", "questionnaire", "moment", "block", "condition", "item", "rating", "text"],
     "scores": [*WHO, "included", "condition", "score", "value"],
 }
@@ -66,7 +70,7 @@ def read_tables(archive: Archive) -> Tables:
     sealed = archive.sealed()
     rows: dict[str, list[Record]] = defaultdict(list)
     for participant in archive.participants():
-        history = read_history(participant.journal, ("trial", "onset", "aid"))
+        history = read_history(participant.journal, ("trial", "onset"))
         if any(sitting["simulated"] != sealed.simulated for sitting in history.sittings):
             raise CoAgentError(f"{participant.folder} would mix people with simulated participants. Move it out.")
         _add_participant(rows, sealed, participant, history)
@@ -142,8 +146,8 @@ def _add_attempt(rows: dict[str, list[Record]], plan: Plan, where: Record, attem
     onsets = attempt.of_type("onset")
     rows["onsets"] += [where | _fields(onset) for onset in onsets]
     if end.get("timing"):
-        losses = sum(change["output"].get("stale", False) for change in attempt.of_type("aid"))
-        rows["timing"].append(where | end["timing"] | {"signal_losses": losses})
+        faults = {"signal_losses": attempt.signal_losses, "poor": attempt.poorly_timed}
+        rows["timing"].append(where | end["timing"] | faults)
     modality = plan.design.modality(plan.design.condition(where["condition"])) if where["condition"] else ()
     began_s = {
         round(onset["requested_s"], 4): onset["estimated_s"]

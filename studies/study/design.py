@@ -149,7 +149,9 @@ class Design(Table, frozen=True):
 
     def __post_init__(self) -> None:
         if self.format > FORMAT:
-            raise CoAgentError(f"This design has format {self.format}, and this coagent reads up to {FORMAT}. Upgrade it.")
+            raise CoAgentError(
+                f"This design has format {self.format}, and this coagent reads up to {FORMAT}. Upgrade it."
+            )
         check_text("title", self.title, 200)
         check_number("participants", self.participants, 1, MAX_PARTICIPANTS)
         check_number("The number of conditions", len(self.conditions), 1, MAX_CONDITIONS)

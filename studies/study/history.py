@@ -8,6 +8,8 @@ from studies.study.journal import Record, read_journal
 from studies.study.schedule import PRACTICE
 
 BLOCK_RECORDS = ("trial", "aid", "onset", "input", "drop", "step", "tick")
+POOR_FRAME_SHARE = 0.02
+POOR_POLL_MS = 10
 
 
 @dataclass
@@ -19,6 +21,7 @@ class Attempt:
     end: Record | None = None
     records: list[Record] = field(default_factory=list)
     reached_s: float = 0.0
+    signal_losses: int = 0
 
     @property
     def block(self) -> int:
@@ -31,6 +34,16 @@ class Attempt:
     @property
     def complete(self) -> bool:
         return self.status == "complete"
+
+    @property
+    def poorly_timed(self) -> bool:
+        """Whether it dropped many frames, polled slowly, or lost the cue's signal."""
+        timing = self.end.get("timing", {}) if self.end else {}
+        return bool(
+            timing.get("dropped_frames", 0) > POOR_FRAME_SHARE * timing.get("frames", 0)
+            or timing.get("poll_p99_ms", 0) > POOR_POLL_MS
+            or self.signal_losses
+        )
 
     def of_type(self, kind: str) -> list[Record]:
         return [record for record in self.records if record["type"] == kind]
@@ -52,6 +65,7 @@ class History:
             if self.attempts and self.attempts[-1].end is None:
                 attempt = self.attempts[-1]
                 attempt.reached_s = max(attempt.reached_s, record.get("time_s", 0.0))
+                attempt.signal_losses += kind == "aid" and record["output"].get("stale", False)
                 if kind in kept:
                     attempt.records.append(record)
         elif kind == "block_start":

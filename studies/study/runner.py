@@ -8,6 +8,7 @@ from importlib.metadata import version
 from math import isnan
 from typing import TYPE_CHECKING, Any
 
+from coagent.service.server.store import agent_path
 from studies.blocks.aids import Aid, Yoked
 from studies.study.agents import RULES, find_donor, starting_agent
 from studies.study.archive import Archive, Participant
@@ -16,7 +17,7 @@ from studies.study.history import History, read_history
 from studies.study.journal import Journal, Record
 from studies.study.plan import Plan
 from studies.study.schedule import PRACTICE, Block, Step, block_seed, steps_of
-from studies.study.stage import Stage, Stopped, agent_path
+from studies.study.stage import Stage, Stopped
 from studies.study.wording import fill
 from studies.tasks.task import Task
 
@@ -148,6 +149,7 @@ class Sitting:
         else:
             agent, name = self._agent_for(condition), f"block-{block.number}-attempt-{start['attempt']}"
             path = agent_path(self._participant.agents, name)
+            path.parent.mkdir(parents=True, exist_ok=True)
             start |= {"agent": path.relative_to(self._participant.folder).as_posix(), "agent_steps": agent.steps}
             with self._stage.learner(agent, not condition.frozen, self._participant.agents, name) as aid:
                 yield aid

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from coagent.errors import CoAgentError
 from coagent.settings.limits import check_number
-from studies.experiments.jobs import Job, run_locally, worker_count
+from studies.experiments.jobs import Job, run_job, run_locally, worker_count
 from studies.study.agents import prepare_agents
 from studies.study.archive import Archive
 from studies.study.counterbalance import derive_seed
@@ -36,7 +36,7 @@ def simulate(
             workers = 1  # each participant needs the one before
         shared = {"archive": archive, "plan": plan, "digits": max(2, len(str(count)))}
         jobs = [Job(simulate_participant, slot, shared) for slot in range(1, count + 1)]
-        for _ in run_locally(jobs, worker_count(workers)):
+        for _ in run_locally(run_job, jobs, worker_count(workers)):
             each_done()
     return archive
 

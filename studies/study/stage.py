@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from coagent.service.server.store import file_stem
+from coagent.service.server.store import agent_path
 from studies.blocks.aids import Aid, Learner
 from studies.blocks.loop import BlockResult, run_block
 from studies.blocks.players import Log, SimulatedPlayer
@@ -22,13 +22,6 @@ if TYPE_CHECKING:
 
 class Stopped(Exception):
     """The participant pressed Esc or closed the window."""
-
-
-def agent_path(state: Path, name: str) -> Path:
-    """Where the service keeps the agent of this name. The folder is made if need be."""
-    path = state / file_stem(name) / "latest.agent"
-    path.parent.mkdir(parents=True, exist_ok=True)
-    return path
 
 
 class Stage:
@@ -61,7 +54,7 @@ class Stage:
 
     @contextmanager
     def learner(self, agent: "CoAgent", learn: bool, state: Path, name: str) -> Iterator[Aid]:
-        """The agent as an aid. What it learns ends up at `agent_path`, even if the block is broken off."""
+        """The agent as an aid. What it learns ends up in the service's file for `name`, even if the block is broken off."""
         try:
             yield Learner(agent, learn)
         finally:

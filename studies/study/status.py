@@ -56,6 +56,8 @@ def _progress(plan: Plan, participant: Participant) -> str:
     parts = ["finished" if history.finished else f"{history.blocks_played} of {blocks} blocks"]
     if broken := sum(not attempt.complete for attempt in history.attempts):
         parts.append(f"{broken} broken off")
+    if poor := sum(attempt.poorly_timed for attempt in history.attempts):
+        parts.append(f"poor timing in {poor}")
     if participant.enrolment.excluded is not None:
         parts.append(f"excluded: {participant.enrolment.excluded}")
     return "; ".join(parts)

@@ -1,6 +1,7 @@
 """One person's visit: checks, consent, enrolment, and then the study."""
 
 import shutil
+import sys
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Literal
@@ -43,6 +44,8 @@ def receive(study: Path, given: str, *, windowed: bool = False) -> Literal["fini
             run_participant(archive, plan, participant, stage)
     except Stopped:
         return "stopped"
+    if any(attempt.poorly_timed for attempt in read_history(participant.journal).attempts):
+        print("Timing was poor in some blocks. Close other programs and run `coagent doctor`.", file=sys.stderr)
     return "finished"
 
 

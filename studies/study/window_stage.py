@@ -16,6 +16,7 @@ from coagent.senses.sound import Sound
 from coagent.senses.window import Window, pygame
 from coagent.service.live import LiveClient
 from coagent.service.private import private_service
+from coagent.service.server.store import agent_path
 from coagent.settings.advice import AdviceOutput
 from studies.blocks.aids import Aid, Live
 from studies.blocks.clocks import RealClock
@@ -25,7 +26,7 @@ from studies.blocks.players import Log
 from studies.study.plan import Plan
 from studies.study.questionnaire import Answer, Questionnaire
 from studies.study.screens import BACK, BODY, ENTER, TEXT_SIZE, Button, Screens, counter, fits_one_line
-from studies.study.stage import Stage, agent_path
+from studies.study.stage import Stage
 from studies.tasks.task import CANVAS, Task
 
 if TYPE_CHECKING:
@@ -148,6 +149,7 @@ class WindowStage(Stage):
             drawing.paragraph(screens.surface, words.cue, BODY, TEXT_SIZE)
             if panel := _panel_among(list(devices)):
                 panel.draw(screens.surface, pygame.Rect(280, 260, 400, 76))
+                panel.presented(time.perf_counter())  # or the first block would report this onset as its own
 
         for event in screens.events(draw, animated=True):
             key = screens.button_key(event)

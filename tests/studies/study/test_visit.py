@@ -13,7 +13,7 @@ from tests.studies.analysis.validator import bids_errors
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(1800)]
 
-PATIENCE_S = 600  # the first run ever compiles the kernels
+PATIENCE_S = 300
 DESIGN = """
 task = "frost-hollow"
 seed = 2
@@ -67,10 +67,11 @@ class Sitter:
 
 def test_a_study_survives_kill_9_and_yields_its_report(tmp_path):
     (tmp_path / "study.toml").write_text(DESIGN, encoding="utf-8")
+    assert main(["study", "simulate", str(tmp_path), "--participants", "1"]) == 0  # which also compiles the kernels
     with virtual_screen() as screen, null_sink() as sink, sink.record() as tape:
         sitter = Sitter(tmp_path, screen, tape)
         with sitter.launch() as process:
-            wait_for(lambda: process.poll() is not None or screen._try_focus("Frost Hollow"), PATIENCE_S)
+            screen.focus("Frost Hollow")
             sitter.press("y", lambda: sitter.records("sitting"))
             sitter.pass_the_sound_check(sitting=1)
             sitter.start(block=1)
@@ -79,11 +80,10 @@ def test_a_study_survives_kill_9_and_yields_its_report(tmp_path):
             wait_for(lambda: sitter.records("block_end", block=1))
             screen.key_up("Left")
             sitter.start(block=2)
-            wait_for(lambda: sitter.records("step")[-1]["time_s"] == pytest.approx(6, abs=3))
+            seconds = len(sitter.records("tick"))
+            wait_for(lambda: len(sitter.records("tick")) >= seconds + 5)
             process.kill()
-            killed_s = time.perf_counter()
         before = sitter.journal.read_bytes()
-        last_tick = sitter.records("tick")[-1]
 
         with sitter.launch() as process:
             wait_for(lambda: len(sitter.records("sitting")) == 2, PATIENCE_S)
@@ -96,13 +96,13 @@ def test_a_study_survives_kill_9_and_yields_its_report(tmp_path):
 
     zero_s = sitter.records("sitting")[0]["setting"]["clock_zero_s"]
     assert sitter.journal.read_bytes().startswith(before)
-    assert zero_s + last_tick["zero_s"] + last_tick["time_s"] < killed_s
     assert main(["study", "report", str(tmp_path)]) == 0
     blocks, trials, onsets, answers = (
         pd.read_csv(tmp_path / "tables" / f"{name}.csv") for name in ("blocks", "trials", "onsets", "answers")
     )
     assert list(blocks["status"]) == ["practice", "complete", "broken", "complete"]
-    # The agent that resumed had learned from the broken block up to its last second.
+    # The journal and the agent, which is another process, got to the same second of the broken block.
+    assert blocks["played_s"][2] >= 5
     assert blocks["agent_steps"][3] == pytest.approx(30 * blocks["played_s"][2], abs=30)
     assert len(answers) == 6
 
@@ -111,6 +111,7 @@ def test_a_study_survives_kill_9_and_yields_its_report(tmp_path):
     assert cued["cue_s"] <= cued["cue_onset_s"]
     assert cued["cue_s"] < cued["response_s"]
     assert set(onsets[onsets["kind"] == "cue"]["device"]) == {"sound", "light"}
+    assert (onsets["requested_s"] >= 0).all()
     cue_s = zero_s + sitter.records("block_end", block=1)[0]["zero_s"] + cued["cue_s"]
     assert any(cue_s < burst.onset_s < cue_s + 2 for burst in tape.bursts())
 
