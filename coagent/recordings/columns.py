@@ -94,7 +94,8 @@ def _clock_columns(columns: Columns, hints: Hints) -> dict[str, Floats]:
             f"The column {named[0]!r} does not rise from row to row, so it cannot be the time. "
             "Sort the rows, name another column with --time, or pass --rate HZ."
         )
-    return {name: numbers[name] for name in rising or [name for name in numbers if timing.is_unix(numbers[name])]}
+    rising = rising or [name for name in numbers if timing.is_unix(numbers[name])]
+    return timing.join_fractions({name: numbers[name] for name in rising})
 
 
 def _find_clock(columns: Columns, hints: Hints, kept: Collection[str]) -> timing.Clock | None:
@@ -188,7 +189,10 @@ def interpret(table: Table, hints: Hints, wanted: Collection[str]) -> Recording:
         source = f"the column {clock.column!r}" + ("" if clock.column in columns.dated else f", in {clock.unit}")
         if timing.is_coarse(fields["time_s"]):
             fields["time_s"] = timing.spread(fields["time_s"], rate_hz)
-            columns.notes.append("Most rows share their time with another, so they were spaced evenly between times.")
+            columns.notes.append(
+                "Most rows share their time with another, so they were spaced evenly between times. "
+                "If such rows come from different sensors, give each sensor its own columns instead."
+            )
     return Recording(
         tuple(spelling.get(name, name) for name in columns.numbers),
         values if len(rows) == len(values) else values[rows],
@@ -197,4 +201,5 @@ def interpret(table: Table, hints: Hints, wanted: Collection[str]) -> Recording:
         fields,
         {name: why for name, why in columns.left_out.items() if why != "empty" or table.aliases.get(name, True)},
         columns.notes,
+        unit_guessed=clock is not None and clock.guessed and not (hints.time_unit or hints.rate_hz),
     )

@@ -4,10 +4,12 @@ import csv
 import re
 import warnings
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from statistics import mode
+from typing import TextIO
 
 import pandas as pd
 
@@ -17,9 +19,10 @@ from coagent.recordings.names import unique
 from coagent.recordings.recording import Hints, Table, check_size, counted
 
 SAMPLE_CHARACTERS = 1 << 20
-SAMPLE_LINES = 400
+SAMPLE_LINES = 2000
 JUDGED_LINES = 40
 MAX_HEADER_ROWS = 3
+MAX_METADATA_ROWS = 100
 SEPARATORS = "\t;|, "  # the earlier wins a tie; a space stands for any run of blanks
 SPACE_HANDICAP = 0.4  # blanks also occur inside dates and text
 
@@ -78,10 +81,11 @@ def find_layout(lines: list[str]) -> Layout:
         votes.update({place: 1 if is_value(cell) else -1 for place, cell in _present(row)})
 
     above: list[tuple[int, Row]] = []
-    for number in content:
+    for place, number in enumerate(content):
         row = split(lines[number], separator)
+        later = (split(lines[other], separator) for other in content[place + 1 : place + MAX_METADATA_ROWS])
         headed = bool(above) and len(above[-1][1]) >= filled
-        if (headed or len(row) >= filled) and _is_data(row, votes, headed):
+        if (headed or len(row) >= filled) and _is_data(row, votes, headed) and not _is_metadata(row, votes, later):
             header = _header(above, body, filled, separator) or _comment_header(lines[:number], separator, filled)
             width = max([width, len(row), *map(len, header)])
             decimal = decimal_mark(tidy(cell) for row in body for cell in row)
@@ -108,6 +112,12 @@ def _is_data(row: Row, votes: Counter[int], headed: bool) -> bool:
     if not headed and numbered and (not is_value(row[0]) or (row[0] == "0" and row[1:3] == ["1", "2"])):
         return len(row) == 1 and is_value(row[0])
     return 2 * sum(readable) >= len(readable) + (not headed)
+
+
+def _is_metadata(row: Row, votes: Counter[int], later: Iterator[Row]) -> bool:
+    """A row such as "Gain,2,3": a label where the data has values, and a header still to come."""
+    labelled = votes[0] > 0 and tidy(row[0]) not in MISSING and not is_value(row[0])
+    return labelled and any(len(_present(other)) > 1 and not any(map(is_value, other)) for other in later)
 
 
 def _header(above: list[tuple[int, Row]], body: list[Row], filled: int, separator: str) -> list[Row]:
@@ -160,21 +170,7 @@ def read_delimited(path: Path, hints: Hints) -> Table:
         layout = find_layout(lines)
         names = column_names(layout)
         decimal = hints.decimal or layout.decimal
-        file.seek(0)
-        for _ in range(layout.first_line):
-            file.readline()
-        try:
-            with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
-                frame = pd.read_csv(
-                    file,
-                    sep=r"\s+" if layout.separator == " " else layout.separator,
-                    names=list(names),
-                    index_col=False,
-                    decimal=decimal or ".",
-                    skipinitialspace=True,
-                )
-        except pd.errors.ParserError as error:
-            raise _uneven(str(error), layout) from error
+        frame = _read_rows(file, layout, list(names), decimal)
     table = Table(frame, decimal=decimal or ("," if layout.separator == ";" else None), aliases=names)
     if len(frame) and frame.iloc[:, -1].isna().any():
         _check_short_lines(path, hints, layout, table)
@@ -182,6 +178,28 @@ def read_delimited(path: Path, hints: Hints) -> Table:
         table.notes.append(f"The row {table.frame.iloc[-1, 0]!r} below the data was skipped.")
         table.frame = table.frame.iloc[:-1]
     return table
+
+
+def _read_rows(file: TextIO, layout: Layout, names: list[str], decimal: str | None) -> pd.DataFrame:
+    file.seek(0)
+    for _ in range(layout.first_line):
+        file.readline()
+    start = file.tell()
+    comments = [number for number, line in enumerate(file) if line[0] in "#%/" and COMMENT.match(line)]
+    file.seek(start)
+    try:
+        with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+            return pd.read_csv(
+                file,
+                sep=r"\s+" if layout.separator == " " else layout.separator,
+                names=names,
+                index_col=False,
+                skiprows=comments or None,
+                decimal=decimal or ".",
+                skipinitialspace=True,
+            )
+    except pd.errors.ParserError as error:
+        raise _uneven(str(error), layout) from error
 
 
 def _uneven(message: str, layout: Layout) -> CoAgentError:
@@ -195,14 +213,15 @@ def _check_short_lines(path: Path, hints: Hints, layout: Layout, table: Table) -
     """Drop a last line that was cut off. Between blanks, a short line cannot say which value it lacks."""
     with path.open(encoding=hints.encoding) as file:
         before = last = ""
-        for number, last_read in enumerate(islice(file, layout.first_line, None), layout.first_line + 1):
-            before, last = last, last_read
-            if layout.separator == " " and last.endswith("\n") and not COMMENT.match(last):  # noqa: SIM102
-                if 0 < (count := len(last.split())) < layout.width:
-                    raise CoAgentError(
-                        f"Line {number} has {counted(count, 'value')}, but there are {layout.width} columns. "
-                        "Write nan for a missing value."
-                    )
+        for number, line in enumerate(islice(file, layout.first_line, None), layout.first_line + 1):
+            if COMMENT.match(line):
+                continue
+            before, last = last, line
+            if layout.separator == " " and line.endswith("\n") and 0 < (count := len(line.split())) < layout.width:
+                raise CoAgentError(
+                    f"Line {number} has {counted(count, 'value')}, but there are {layout.width} columns. "
+                    "Write nan for a missing value."
+                )
     if not last.endswith("\n") and 0 < len(split(last, layout.separator)) < len(split(before, layout.separator)):
         table.frame = table.frame.iloc[:-1]
         table.notes.append("The last line was cut off, and was skipped.")

@@ -53,6 +53,7 @@ class Recording:
     fields: dict[str, NDArray[Any]]  # further arguments of `CoAgent.run`, such as time_s and restart
     left_out: dict[str, str]  # each column that is not a signal, and why
     notes: list[str]
+    unit_guessed: bool = False
 
     @property
     def duration_s(self) -> float:

@@ -1,8 +1,10 @@
 """Finding the time column, its unit and the rate."""
 
+import re
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import permutations
 
 import numpy as np
 import pandas as pd
@@ -17,7 +19,7 @@ UNIT_WORDS = {
     "s": {"s", "sec", "secs", "second", "seconds"},
     "ms": {"ms", "msec", "millis", "millisecond", "milliseconds"},
     "us": {"us", "\N{GREEK SMALL LETTER MU}s", "usec", "micros", "microsecond", "microseconds"},
-    "ns": {"ns", "nsec", "nanos", "nanosec", "nanosecond", "nanoseconds"},
+    "ns": {"ns", "nsec", "nsecs", "nanos", "nanosec", "nanosecond", "nanoseconds"},
     "min": {"min", "minutes"},
     "h": {"h", "hours"},
     "days": {"days"},
@@ -25,6 +27,7 @@ UNIT_WORDS = {
 TIME_WORDS = {"time", "times", "timestamp", "timestamps", "localtime", "stamp", "datetime", "date", "clock", "elapsed"}
 TIME_WORDS |= {"unix", "utc", "zeit", "temps", "tiempo"}
 SHORT_NAMES = {"t", "ts"}.union(*(UNIT_WORDS[unit] for unit in ("s", "ms", "us", "ns"))) - {"s"}
+TIMER = re.compile(r"\b(left|remaining|until|to|countdown|since(?! (start|begin|boot|epoch)))\b")
 INDEX_WORDS = {"index", "idx", "frame", "sample", "seq", "sequence", "row", "counter", "num", "step", "tick"}
 
 PLAUSIBLE_HZ = (0.4, 4500)
@@ -39,6 +42,11 @@ class Clock:
     unit: str
     time_s: Floats  # NaN where a row has no time
     rate_hz: float
+
+    @property
+    def guessed(self) -> bool:
+        """Whether only plausibility says that this is not a slower recording, timed in a larger unit."""
+        return self.unit != "s" and not named_units(self.column) and bool(np.nanmedian(self.time_s) < UNIX_SECONDS[0])
 
 
 def parse_moments(column: pd.Series) -> Floats | None:
@@ -89,7 +97,10 @@ def rises(values: Floats) -> bool:
 
 
 def is_time_name(name: str) -> bool:
+    """Whether a name suggests a clock. A countdown, or the time since something, is a signal."""
     parts = words(name)
+    if TIMER.search(" ".join(parts)):
+        return False
     plain = [part for part in parts if not any(part in unit for unit in UNIT_WORDS.values())] or parts
     return not TIME_WORDS.isdisjoint(parts) or (len(plain) == 1 and plain[0] in SHORT_NAMES)
 
@@ -129,9 +140,23 @@ def _within(value: float, bounds: tuple[float, float]) -> bool:
     return bounds[0] <= value <= bounds[1]
 
 
+def named_units(name: str) -> list[str]:
+    return [unit for unit, spellings in UNIT_WORDS.items() if not spellings.isdisjoint(words(name))]
+
+
+def join_fractions(candidates: Mapping[str, Floats]) -> dict[str, Floats]:
+    """One clock from whole seconds in one column and their fraction in another, as ROS has them."""
+    for whole, part in permutations(candidates, 2):
+        if named_units(whole) == ["s"] and named_units(part) in (["ms"], ["us"], ["ns"]):
+            fraction = candidates[part] / PER_SECOND[named_units(part)[0]]
+            if np.nanmax(fraction) < 1 and not (candidates[whole] % 1 > 0).any():
+                return {whole: candidates[whole] + fraction}
+    return dict(candidates)
+
+
 def possible_units(name: str, values: Floats, rate_hz: float | None) -> list[str]:
     """What the name says; else what fits the stated rate, a date, or a plausible rate and length."""
-    if named := [unit for unit, spellings in UNIT_WORDS.items() if not spellings.isdisjoint(words(name))]:
+    if named := named_units(name):
         return named
     rates = {unit: count / ticks_per_row(values) for unit, count in PER_SECOND.items()}
     if rate_hz and (fitting := [unit for unit in rates if agree(rates[unit], rate_hz)]):
@@ -143,6 +168,8 @@ def possible_units(name: str, values: Floats, rate_hz: float | None) -> list[str
         return ["days"]
     units = [unit for unit in ("s", "ms", "us", "ns") if _within(rates[unit], PLAUSIBLE_HZ)]
     lasting = [unit for unit in units if _within(len(values) / rates[unit], PLAUSIBLE_LENGTH_S)]
+    if unix and unix not in lasting:
+        return [unix, *lasting]  # a slow logger's dates, or a device's count since it was switched on
     return lasting or units or (["s"] if _within(rates["s"], (PLAUSIBLE_HZ[1], 50_000)) else ["s", "ms", "us", "ns"])
 
 

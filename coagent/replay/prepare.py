@@ -99,11 +99,17 @@ def _after_a_break(recording: Recording, agent_rate_hz: float) -> Recording:
 
 
 def check_questions(settings: Settings, recording: Recording) -> None:
-    """A lead that cannot fit usually means that the unit of time is wrong."""
-    length_s = recording.duration_s
-    for cue in settings.cues.values():
-        if cue.lead_s > length_s:
-            raise CoAgentError(
-                f"The lead is {cue.lead_s:g} s, but the recording lasts {length_s:.3g} s at {recording.rate_hz:g} Hz "
-                f"(from {recording.clock}). Give the lead in seconds, or correct --time-unit or --rate."
-            )
+    """A lead that does not fit the recording usually means that the unit of time is wrong."""
+    leads_s = [cue.lead_s for cue in settings.cues.values()]
+    longest_s = max([*leads_s, *(prediction.horizon_s for prediction in settings.predictions.values())], default=0)
+    read_as = f"{recording.rate_hz:g} Hz (from {recording.clock})"
+    if recording.unit_guessed and longest_s * recording.rate_hz >= 1000:
+        raise CoAgentError(
+            f"The recording seems to be at {read_as}, but looking {longest_s:g} s ahead would also suit one that is "
+            "1,000 times slower. Settle it with --time-unit."
+        )
+    if max(leads_s, default=0) > recording.duration_s:
+        raise CoAgentError(
+            f"The lead is {max(leads_s):g} s, but the recording lasts {recording.duration_s:.3g} s at {read_as}. "
+            "Give the lead in seconds, or correct --time-unit or --rate."
+        )

@@ -68,7 +68,11 @@ SAME = {
     "newest first": "time,load,grip\n" + "\n".join(CLEAN.splitlines()[:0:-1]),
     "milliseconds": text(times=np.arange(ROWS) * 20),
     "named microseconds": text("t_us,load,grip", times=np.arange(ROWS) * 20_000),
-    "uptime that looks like Unix time": text(times=10**9 + np.arange(ROWS) * 20_000),
+    "seconds and nanoseconds": text(
+        "stamp.sec,stamp.nanosec,load,grip", times=[f"{17 * 10**8 + n // 50},{n % 50 * 2 * 10**7}" for n in range(ROWS)]
+    ),
+    "metadata as wide as the data": "Rate,50,\nGain,2,3\n" + CLEAN,
+    "comments among the rows": CLEAN.replace("\n1.0,", "\n# paused, then, once, more\n1.0,") + "# end",
     "Unix seconds": text(times=1.7e9 + TIMES),
     "Unix nanoseconds under another name": text("when,load,grip", times=17 * 10**17 + np.arange(ROWS) * 2 * 10**7),
     "spreadsheet dates": text(times=45000 + TIMES / 86400),
@@ -108,6 +112,8 @@ def test_gives_the_clean_recording(read, form):
         (text("load,grip", "{x},{g}"), "--rate HZ"),
         (text("", "{t},{x},{g}"), "--time c1"),
         (BY_THOUSANDS, r"--time-unit ms \(for 1 Hz\) or --time-unit us"),
+        (text(times=10**9 + np.arange(ROWS) * 20_000), r"--time-unit s .* or --time-unit us \(for 50 Hz"),
+        (text("time_left,load,grip", times=TIMES[::-1]), "no time column"),
         (text("time_s,load,grip,clock_ms", "{t},{x},{g},{i}"), "Name one with --time"),
         (text(times=np.random.default_rng(0).permutation(TIMES)), "does not rise"),
         (text(row='{t},"1,{i:03}",{g}', times=np.arange(ROWS) * 20), "--decimal comma or --decimal point"),

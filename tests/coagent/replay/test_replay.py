@@ -101,6 +101,13 @@ def test_the_report_is_self_contained_and_keeps_names_as_text(replay):
     assert "'=cmd_soon" in pd.read_csv("steps.csv")
 
 
+def test_a_slow_recording_is_not_taken_for_milliseconds(replay):
+    arm().assign(time=np.arange(1800) * 5).to_csv("slow.csv", index=False)
+    asked = ["slow.csv", "--when", "load > 0.15", "--lead", 45]
+    assert "Settle it with --time-unit" in replay(*asked, status=2)
+    assert replay(*asked, "--time-unit", "s")["cues"]["warn"]["timely"] > 20
+
+
 def test_a_noisy_condition_is_explained(replay):
     table = arm()
     table.loc[3::5, "load"] = 1
