@@ -1,6 +1,6 @@
 """Requests that wait their turn: in order for each partner, and in rotation among partners."""
 
-from collections import deque
+from collections import Counter, deque
 
 from coagent.service.messages import ServiceError, Step
 from coagent.service.server.sockets import Letter
@@ -15,6 +15,7 @@ class Inbox:
         self._ready: dict[str, deque[Letter]] = {}
         self._paused: dict[str, deque[Letter]] = {}
         self._paused_bytes: dict[str, int] = {}
+        self._pauses: Counter[str] = Counter()
         self.waiting = 0  # not counting the letters of paused partners
 
     def put(self, name: str, letter: Letter) -> None:
@@ -41,12 +42,17 @@ class Inbox:
 
     def pause(self, name: str) -> None:
         """Hold this partner's letters while another thread has its agent."""
-        self._paused[name] = self._ready.pop(name, deque())
-        self._paused_bytes[name] = 0
-        self.waiting -= len(self._paused[name])
+        self._pauses[name] += 1
+        if name not in self._paused:
+            self._paused[name] = self._ready.pop(name, deque())
+            self._paused_bytes[name] = 0
+            self.waiting -= len(self._paused[name])
 
     def resume(self, name: str) -> None:
-        del self._paused_bytes[name]
+        self._pauses[name] -= 1
+        if self._pauses[name]:
+            return
+        del self._pauses[name], self._paused_bytes[name]
         if queue := self._paused.pop(name):
             self._ready[name] = queue
             self.waiting += len(queue)

@@ -1,18 +1,20 @@
-"""Saving and recording without stalling the steps: the main thread takes copies, and one other thread writes them."""
+"""Saving and recording: a partner waits only while its own agent is copied, and never for the disk."""
 
 import logging
 import time
 from collections.abc import Collection
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
 from coagent.errors import CoAgentError
 from coagent.service.messages import Saved, ServiceError
 from coagent.service.server.greeting import need_store
+from coagent.service.server.jobs import Jobs
 from coagent.service.server.recorder import Recorder
 from coagent.service.server.session import Session
 from coagent.service.server.store import Store
+from coagent.storage.snapshot import Snapshot
 
 SAVE_INTERVAL_S = 4.0  # leaves a slow disk 6 s of the 10 s that a kill may lose
 FLUSH_INTERVAL_S = 0.5
@@ -21,10 +23,12 @@ log = logging.getLogger(__name__)
 
 
 class Keeper:
-    def __init__(self, state: Path | None, record: Path | None) -> None:
+    def __init__(self, store: Store | None, record: Path | None, jobs: Jobs) -> None:
         if record is not None:
             record.mkdir(parents=True, exist_ok=True)
-        self.store = None if state is None else Store(state)
+        self.store = store
+        self._jobs = jobs
+        self._copiers = ThreadPoolExecutor(2, "copier")
         self._record = record
         self._writer = ThreadPoolExecutor(1, "writer")  # one, so that writes land in the order they were asked for
         self._autosave: Future[Saved] | None = None
@@ -34,7 +38,8 @@ class Keeper:
     def start_recording(self, session: Session) -> None:
         if self._record is not None:
             self.flush(session)
-            session.recorder = Recorder(self._record, session.name, session.agent, self._writer)
+            start = self._copy(session)
+            session.recorder = Recorder(self._record, session.name, session.agent.settings, start, self._writer)
 
     def flush(self, session: Session) -> None:
         if session.recorder is not None:
@@ -43,7 +48,7 @@ class Keeper:
     def save(self, session: Session, label: str | None = None) -> Future[Saved]:
         store = need_store(self.store)
         paths = [store.path(session.name)] + ([] if label is None else [store.path(session.name, label)])
-        snapshot, steps, changes = session.agent.snapshot(), session.agent.steps, session.changes
+        snapshot, steps, changes = self._copy(session), session.agent.steps, session.changes
         self._due_at[session] = time.monotonic() + SAVE_INTERVAL_S
         self.flush(session)
 
@@ -51,7 +56,7 @@ class Keeper:
             try:
                 paths[0].parent.mkdir(exist_ok=True)
                 for path in paths:
-                    snapshot.save(path)
+                    snapshot.result().save(path)
             except (OSError, CoAgentError) as error:
                 message = f"Cannot save the agent of {session.name!r}: {error}"
                 if session.save_error is None:
@@ -77,7 +82,7 @@ class Keeper:
         return self.store is not None and session.saved_changes == session.changes
 
     def tick(self, sessions: Collection[Session], now: float) -> None:
-        """Copy at most one agent, the one that has waited longest, so that the pauses are short and spread out."""
+        """Save one agent at a time, the one that has waited longest, so that copies do not pile up in memory."""
         if now >= self._flush_at:
             self._flush_at = now + FLUSH_INTERVAL_S
             for session in sessions:
@@ -92,9 +97,12 @@ class Keeper:
         for session in sessions:
             self.flush(session)
         saves = [self.save(session) for session in sessions if self.store and not self.is_safe(session)]
-        wait(saves)
         self._writer.shutdown()
-        if self.store is not None:
-            self.store.close()
+        self._copiers.shutdown()
         for save in saves:
             save.result()
+
+    def _copy(self, session: Session) -> Future[Snapshot]:
+        copying = self._copiers.submit(session.agent.snapshot)
+        self._jobs.watch(copying, pauses=session.name)
+        return copying

@@ -6,15 +6,15 @@ import os
 import signal
 import sys
 import threading
-from contextlib import closing
+from contextlib import closing, nullcontext
 from pathlib import Path
 
 from coagent.agent import CoAgent
 from coagent.service.addresses import Address
 from coagent.service.private import READY
-from coagent.service.server.keeper import Keeper
 from coagent.service.server.service import Service
 from coagent.service.server.sockets import Sockets
+from coagent.service.server.store import Store
 from coagent.settings.questions import Cue, Prediction
 
 log = logging.getLogger(__name__)
@@ -23,10 +23,9 @@ log = logging.getLogger(__name__)
 def serve(
     address: Address, keys: Path | None, state: Path | None, record: Path | None, max_partners: int, child: bool
 ) -> None:
-    keeper = Keeper(state, record)
-    with closing(Sockets(address, keys)) as sockets:
+    with closing(Store(state)) if state else nullcontext() as store, closing(Sockets(address, keys)) as sockets:
         _warm_up()
-        service = Service(sockets, keeper, max_partners)
+        service = Service(sockets, store, record, max_partners)
         for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"):
             if hasattr(signal, name) and (name != "SIGHUP" or signal.getsignal(signal.SIGHUP) != signal.SIG_IGN):
                 signal.signal(getattr(signal, name), lambda *_: service.stop())

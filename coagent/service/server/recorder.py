@@ -4,29 +4,31 @@ import logging
 import secrets
 import time
 from collections.abc import Callable
-from concurrent.futures import Executor
+from concurrent.futures import Executor, Future
 from pathlib import Path
 
 import msgspec
 
-from coagent.agent import CoAgent
 from coagent.errors import CoAgentError
 from coagent.service.messages import Sample
 from coagent.service.server.store import file_stem
 from coagent.service.streams import header_line, start_of
+from coagent.settings.agent import Settings
+from coagent.storage.snapshot import Snapshot
 
 log = logging.getLogger(__name__)
 
 
 class Recorder:
-    def __init__(self, folder: Path, partner: str, agent: CoAgent, writer: Executor) -> None:
+    def __init__(
+        self, folder: Path, partner: str, settings: Settings, start: Future[Snapshot], writer: Executor
+    ) -> None:
         self.path = folder / f"{file_stem(partner)}-{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(2)}.stream"
         self.error: str | None = None
         self._writer = writer
         self._encoder = msgspec.json.Encoder()
-        self._lines = bytearray(header_line(partner, agent.settings))
-        start = agent.snapshot()
-        writer.submit(self._write, lambda: start.save(start_of(self.path)))
+        self._lines = bytearray(header_line(partner, settings))
+        writer.submit(self._write, lambda: start.result().save(start_of(self.path)))
 
     def add(self, sample: Sample) -> None:
         self._encoder.encode_into(sample, self._lines, -1)

@@ -1,14 +1,15 @@
 """The service's loop.
 
 One thread reads requests and steps every agent, so no step waits on a lock. Whatever is slow (building, loading,
-explaining, writing) goes to another thread, and only the partner concerned waits for it.
+explaining, copying, writing) goes to another thread, and only the partner concerned waits for it.
 """
 
 import logging
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, NamedTuple
+from pathlib import Path
+from typing import Any
 
 from coagent.agent import CoAgent
 from coagent.service import messages
@@ -16,35 +17,28 @@ from coagent.service.messages import PROTOCOL, Reply, ServiceError
 from coagent.service.server.claims import Claims
 from coagent.service.server.greeting import open_session
 from coagent.service.server.inbox import READ_AHEAD, Inbox
+from coagent.service.server.jobs import Jobs
 from coagent.service.server.keeper import Keeper
 from coagent.service.server.session import Session
 from coagent.service.server.sockets import Letter, Sockets
+from coagent.service.server.store import Store
 
 TICK_MS = 20
 
 log = logging.getLogger(__name__)
 
 
-class Job(NamedTuple):
-    """Work on another thread, and how the main thread turns its result into a reply."""
-
-    name: str
-    letter: Letter
-    future: Future[Any]
-    finish: Callable[[Any], Reply]
-    pauses: bool
-
-
 class Service:
-    def __init__(self, sockets: Sockets, keeper: Keeper, max_partners: int) -> None:
+    def __init__(self, sockets: Sockets, store: Store | None, record: Path | None, max_partners: int) -> None:
         self._sockets = sockets
-        self._keeper = keeper
         self._max_partners = max_partners
         self._sessions: dict[str, Session] = {}
         self._inbox = Inbox()
         self._claims = Claims(sockets, self._enqueue)
         self._workers = ThreadPoolExecutor(4, "worker")
-        self._jobs: list[Job] = []
+        self._jobs = Jobs(self._inbox)
+        self._keeper = Keeper(store, record, self._jobs)
+        self._arriving: set[str] = set()
         self._stopping = False
 
     def stop(self) -> None:
@@ -59,20 +53,20 @@ class Service:
                 self._read()
                 if self._inbox.waiting:
                     self._serve(*self._inbox.take())
-                if self._jobs:
-                    self._finish_jobs()
+                if self._jobs.running:
+                    self._jobs.finish_done()
                 if (now := time.monotonic()) >= next_tick:
                     next_tick = now + TICK_MS / 1000
                     self._tick(now)
         finally:
             self._workers.shutdown()
-            self._finish_jobs()
+            self._jobs.finish_all()
             for session in self._sessions.values():
                 self._announce_stale(session)
             self._keeper.close(self._sessions.values())
 
     def _read(self) -> None:
-        timeout_ms = 0 if self._inbox.waiting else 1 if self._jobs else TICK_MS
+        timeout_ms = 0 if self._inbox.waiting else 1 if self._jobs.running else TICK_MS
         for _ in range(max(0, READ_AHEAD - self._inbox.waiting)):
             letter = self._sockets.receive(timeout_ms)
             if letter is None:
@@ -103,12 +97,12 @@ class Service:
                     self._bye(letter, bye)
                 case messages.Save(label=label):
                     saving = self._keeper.save(self._session(name), label)
-                    self._start(Job(name, letter, saving, lambda saved: saved, pauses=False))
+                    self._answer_later(name, letter, saving, lambda saved: saved, pauses=False)
                 case messages.Describe():
                     self._sockets.reply(letter, messages.Description(self._session(name).agent.settings))
                 case messages.Explain():
                     explaining = self._workers.submit(_explain, self._session(name).agent)
-                    self._start(Job(name, letter, explaining, messages.Explanations, pauses=True))
+                    self._answer_later(name, letter, explaining, messages.Explanations, pauses=True)
         except Exception as error:
             self._refuse(name, letter, error)
 
@@ -147,8 +141,9 @@ class Service:
                 PROTOCOL, name, session.next_seq, str(self._sockets.publish_address), resumed, steps
             )
 
+        self._arriving.add(name)
         opening = self._workers.submit(open_session, hello, current, self._keeper.store)
-        self._start(Job(name, letter, opening, finish, pauses=True))
+        self._answer_later(name, letter, opening, finish, pauses=True)
 
     def _bye(self, letter: Letter, bye: messages.Bye) -> None:
         name = bye.partner
@@ -163,7 +158,7 @@ class Service:
             log.info("%r %s.", name, "is forgotten" if bye.forget else "left")
             return messages.Goodbye()
 
-        self._start(Job(name, letter, self._keeper.put_away(name, session, bye.forget), finish, pauses=True))
+        self._answer_later(name, letter, self._keeper.put_away(name, session, bye.forget), finish, pauses=True)
 
     def _list(self) -> messages.Partners:
         statuses = [
@@ -185,8 +180,8 @@ class Service:
 
     def _make_room(self) -> None:
         """At the limit, unload a partner that has gone and whose agent is safely on disk."""
-        arriving = {job.name for job in self._jobs if isinstance(job.letter.request, messages.Hello)}
-        if len(self._sessions.keys() | arriving) < self._max_partners:
+        self._arriving = {name for name in self._arriving if self._inbox.is_paused(name)}
+        if len(self._sessions.keys() | self._arriving) < self._max_partners:
             return
         for name, session in self._sessions.items():
             if name not in self._claims and not self._inbox.is_paused(name) and self._keeper.is_safe(session):
@@ -202,20 +197,16 @@ class Service:
         self._announce_stale(session)
         del self._sessions[session.name]
 
-    def _start(self, job: Job) -> None:
-        self._jobs.append(job)
-        if job.pauses:
-            self._inbox.pause(job.name)
-
-    def _finish_jobs(self) -> None:
-        for job in [job for job in self._jobs if job.future.done()]:
-            self._jobs = [other for other in self._jobs if other is not job]
-            if job.pauses:
-                self._inbox.resume(job.name)
+    def _answer_later(
+        self, name: str, letter: Letter, future: Future[Any], finish: Callable[[Any], Reply], pauses: bool
+    ) -> None:
+        def answer() -> None:
             try:
-                self._sockets.reply(job.letter, job.finish(job.future.result()))
+                self._sockets.reply(letter, finish(future.result()))
             except Exception as error:
-                self._refuse(job.name, job.letter, error)
+                self._refuse(name, letter, error)
+
+        self._jobs.watch(future, name if pauses else None, answer)
 
     def _refuse(self, name: str, letter: Letter, error: Exception) -> None:
         """Whatever went wrong is this partner's trouble alone."""

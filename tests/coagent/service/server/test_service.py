@@ -13,8 +13,8 @@ import zmq
 from coagent import CoAgent
 from coagent.service.addresses import parse_address
 from coagent.service.server import service as service_module
-from coagent.service.server.keeper import Keeper
 from coagent.service.server.sockets import Sockets
+from coagent.service.server.store import Store
 from tests.coagent.service.partners import PATIENCE_S, SETTINGS, ask, hello, plain_socket, sample, step
 from tests.rigs import wait_for
 
@@ -113,7 +113,8 @@ def start():
 
         def start(state=None, max_partners=8):
             sockets = stack.enter_context(closing(Sockets(parse_address("127.0.0.1:*", False), None)))
-            service = service_module.Service(sockets, Keeper(state, None), max_partners)
+            store = state and stack.enter_context(closing(Store(state)))
+            service = service_module.Service(sockets, store, None, max_partners)
             thread = threading.Thread(target=service.run)
             thread.start()
             stack.callback(thread.join)
@@ -140,6 +141,27 @@ def test_a_slow_hello_holds_up_nobody_else(start, monkeypatch):
         assert [ask(small, message)["type"] for message in (hello("small"), step("small", 1))] == ["welcome", "output"]
         released.set()
         assert big.recv_json()["type"] == "welcome"
+
+
+def test_a_slow_copy_holds_up_only_its_own_partner(start, tmp_path, monkeypatch):
+    entered, released, snapshot = threading.Event(), threading.Event(), CoAgent.snapshot
+
+    def copy_slowly(agent):
+        if agent.settings.seed:
+            entered.set()
+            released.wait(2 * PATIENCE_S)
+        return snapshot(agent)
+
+    monkeypatch.setattr(CoAgent, "snapshot", copy_slowly)
+    address = start(tmp_path)
+    with plain_socket(address) as big, plain_socket(address) as small:
+        ask(big, hello("big", seed=1))
+        assert entered.wait(PATIENCE_S)
+        big.send_json(step("big", 1))
+        assert [ask(small, message)["type"] for message in (hello("small"), step("small", 1))] == ["welcome", "output"]
+        assert not big.poll(0)
+        released.set()
+        assert big.recv_json()["type"] == "output"
 
 
 def test_without_a_state_folder_agents_stay_until_forgotten(start):

@@ -1,0 +1,38 @@
+"""Work that runs on other threads, and what the main thread does when it ends."""
+
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from typing import Any, NamedTuple
+
+from coagent.service.server.inbox import Inbox
+
+
+class Job(NamedTuple):
+    future: Future[Any]
+    pauses: str | None
+    finish: Callable[[], None] | None
+
+
+class Jobs:
+    def __init__(self, inbox: Inbox) -> None:
+        self._inbox = inbox
+        self.running: list[Job] = []
+
+    def watch(self, future: Future[Any], pauses: str | None, finish: Callable[[], None] | None = None) -> None:
+        """`pauses` names the partner whose requests must wait, because the work has its agent."""
+        self.running.append(Job(future, pauses, finish))
+        if pauses is not None:
+            self._inbox.pause(pauses)
+
+    def finish_done(self) -> None:
+        for job in [job for job in self.running if job.future.done()]:
+            self.running.remove(job)
+            if job.pauses is not None:
+                self._inbox.resume(job.pauses)
+            if job.finish is not None:
+                job.finish()
+
+    def finish_all(self) -> None:
+        while self.running:
+            wait([job.future for job in self.running])
+            self.finish_done()
