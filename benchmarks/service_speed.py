@@ -2,8 +2,9 @@
 
 The agent has 16 signals, one cue and 16 predictions, and the service saves to a state folder throughout. The echo is
 a REP socket in another process that returns the same request bytes. "added" is the service's median less the median
-of the same steps on a local agent, in echo round trips. Paced partners take evenly spaced turns from one thread;
-echo and service alternate in blocks, so that both meet the same machine.
+of the same steps on a local agent, in echo round trips. The 32 partners are plain REQ sockets that take evenly
+spaced turns, each without waiting for the others' replies. Echo and service alternate in blocks, so that both meet
+the same machine.
 """
 
 import argparse
@@ -18,9 +19,9 @@ from rich.console import Console
 from rich.table import Table
 
 from coagent import Client, CoAgent, Cue, Prediction, Settings
-from coagent.service.encoding import ENCODE
+from coagent.service.encoding import ENCODE, decode_reply
 from coagent.service.live import LiveClient
-from coagent.service.messages import Step
+from coagent.service.messages import Answer, Hello, Step, extend
 from coagent.service.private import private_service
 
 SIGNALS = tuple(f"s{index}" for index in range(16))
@@ -56,68 +57,99 @@ def echo_service():
         process.terminate()
 
 
-def echo_step(stack, address, frame):
+def connect(stack, address, first_frame):
     socket = stack.enter_context(zmq.Context.instance().socket(zmq.REQ))
+    socket.linger = 0
     socket.connect(address)
-
-    def step(_):
-        socket.send(frame)
-        socket.recv()
-
-    step(None)
-    return step
+    socket.send(first_frame)
+    socket.recv()
+    return socket
 
 
-def time_steps(steps, rows, first, seconds, rate_hz):
-    """Microseconds for each call, going round the partners; flat out if there is no rate."""
-    period_s = 1 / (rate_hz * len(steps)) if rate_hz else 0.0
+def time_calls(step, rows, first, seconds, rate_hz):
+    """Microseconds for each call; flat out if there is no rate."""
     times, start = [], time.perf_counter()
     while (now := time.perf_counter()) < start + seconds:
-        if (early_s := start + len(times) * period_s - now) > 0:
+        if rate_hz and (early_s := start + len(times) / rate_hz - now) > 0:
             time.sleep(early_s)
-        turn, partner = divmod(first + len(times), len(steps))
         began = time.perf_counter()
-        steps[partner](rows[turn % len(rows)])
+        step(rows[(first + len(times)) % len(rows)])
         times.append(1e6 * (time.perf_counter() - began))
     return times
 
 
-def compare(address, echo_address, rows, seconds, kind, encoding, partners, rate_hz):
-    agent_settings = settings(rate_hz or 100)
+def time_crowd(sockets, encode, rows, first, seconds, rate_hz):
+    """Microseconds for each round trip, and the last reply. A partner waits only for its own reply."""
+    times, sent_at, poller, sent, start = [], {}, zmq.Poller(), 0, time.perf_counter()
+    while (running := (now := time.perf_counter()) < start + seconds) or sent_at:
+        turn, partner = divmod(first + sent, len(sockets))
+        early_s = start + sent / (rate_hz * len(sockets)) - now
+        if running and early_s <= 0 and sockets[partner] not in sent_at:
+            sent_at[sockets[partner]] = now
+            sockets[partner].send(encode(Step(rows[turn % len(rows)], partner=f"p{partner}", seq=turn + 1)))
+            poller.register(sockets[partner], zmq.POLLIN)
+            sent += 1
+        elif not sent_at:
+            time.sleep(early_s)
+        # ZeroMQ waits in whole milliseconds, so a send may be late but a reply is seen at once.
+        for socket, _ in poller.poll(0 if early_s <= 0 and sockets[partner] not in sent_at else 1) if sent_at else ():
+            reply = socket.recv()
+            times.append(1e6 * (time.perf_counter() - sent_at.pop(socket)))
+            poller.unregister(socket)
+    return times, reply
+
+
+def one_partner(address, echo_address, rows, seconds, kind, encoding, rate_hz):
+    asked, frame = settings(rate_hz or 100), ENCODE[encoding](Step(rows[0], partner="one", seq=1))
     with ExitStack() as stack:
-        clients = [
-            stack.enter_context(kind(agent_settings, partner=f"p{n}", address=address, encoding=encoding, reset=True))
-            for n in range(partners)
-        ]
+        client = stack.enter_context(kind(asked, partner="one", address=address, encoding=encoding, reset=True))
         if kind is LiveClient:
-            clients[0].wait_ready()
-        frame = ENCODE[encoding](Step(rows[0], partner="p0", seq=1))
-        contenders = {
-            "echo": [echo_step(stack, echo_address, frame) for _ in clients],
-            "local": [CoAgent.from_settings(agent_settings).step for _ in clients],
-            "service": [client.step for client in clients],
+            client.wait_ready()
+        echo = connect(stack, echo_address, frame)
+        steps = {
+            "local": CoAgent.from_settings(asked).step,
+            "echo": lambda _: (echo.send(frame), echo.recv()),
+            "service": client.step,
         }
-        times = {name: [] for name in contenders}
+        times = {name: [] for name in steps}
         for _ in range(BLOCKS):
-            for name, steps in contenders.items():
-                times[name] += time_steps(steps, rows, len(times[name]), seconds / BLOCKS, rate_hz)
-    echo, local, service = (np.percentile(times[name], [50, 99]) for name in contenders)
-    added = "" if kind is LiveClient else f"{(service[0] - local[0]) / echo[0]:.2f}"
-    figures = [len(times["service"]) / seconds / partners, local[0], *echo, *service]
-    return [kind.__name__, encoding, str(partners), str(rate_hz or "max"), *(f"{x:.0f}" for x in figures), added]
+            for name, step in steps.items():
+                times[name] += time_calls(step, rows, len(times[name]), seconds / BLOCKS, rate_hz)
+    local, echo, service = (np.median(spans) for spans in times.values())
+    added = "" if kind is LiveClient else f"{(service - local) / echo:.2f}"
+    return [kind.__name__, encoding, "1", str(rate_hz or "max"), *summary(times, seconds), f"{local:.0f}", added]
+
+
+def many_partners(address, echo_address, rows, seconds, encoding, partners=32, rate_hz=100):
+    encode, times = ENCODE[encoding], {"echo": [], "service": []}
+    hellos = [extend(settings(rate_hz), Hello, protocol=1, partner=f"p{n}", reset=True) for n in range(partners)]
+    with ExitStack() as stack:
+        crowds = [[connect(stack, where, encode(hello)) for hello in hellos] for where in (echo_address, address)]
+        for _ in range(BLOCKS):
+            for name, sockets in zip(times, crowds, strict=True):
+                spans, reply = time_crowd(sockets, encode, rows, len(times[name]), seconds / BLOCKS, rate_hz)
+                times[name] += spans
+            assert isinstance(decode_reply(reply), Answer), reply
+    return ["REQ", encoding, str(partners), str(rate_hz), *summary(times, seconds * partners), "", ""]
+
+
+def summary(times, partner_seconds):
+    percentiles = [*np.percentile(times["echo"], [50, 99]), *np.percentile(times["service"], [50, 99])]
+    return [f"{figure:.0f}" for figure in (len(times["service"]) / partner_seconds, *percentiles)]
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=5.0, help="for each contender in each case")
     seconds = parser.parse_args().seconds
-    loads = [(1, None), (1, 1000), (32, 100)]
-    cases = [(Client, encoding, *load) for load in loads for encoding in ENCODE] + [(LiveClient, "msgpack", 1, 1000)]
-    columns = "client,encoding,partners,Hz asked,Hz held,local p50,echo p50,echo p99,service p50,service p99,added"
+    cases = [(Client, encoding, rate_hz) for rate_hz in (None, 1000) for encoding in ENCODE]
+    columns = "client,encoding,partners,Hz asked,Hz held,echo p50,echo p99,service p50,service p99,local p50,added"
     table, rows = Table(*columns.split(","), title="Microseconds for one step"), make_rows()
     with tempfile.TemporaryDirectory() as state, private_service(state) as address, echo_service() as echo_address:
-        for case in cases:
-            table.add_row(*compare(address, echo_address, rows, seconds, *case))
+        for case in [*cases, (LiveClient, "msgpack", 1000)]:
+            table.add_row(*one_partner(address, echo_address, rows, seconds, *case))
+        for encoding in ENCODE:
+            table.add_row(*many_partners(address, echo_address, rows, seconds, encoding))
     Console(width=140).print(table)
 
 
