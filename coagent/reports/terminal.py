@@ -1,5 +1,7 @@
 """Text, tables and progress in a terminal. Users' text is never read as markup or as control codes."""
 
+import json
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
@@ -16,7 +18,8 @@ _CONTROLS = {code: "?" for code in [*range(32), *range(127, 160)] if code != ord
 
 
 def _plain(text: object, style: str = "") -> Text:
-    return Text(str(text).translate(_CONTROLS), style)
+    encoding = sys.stdout.encoding or "utf-8"  # on Windows, a pipe's is not UTF-8
+    return Text(str(text).translate(_CONTROLS).encode(encoding, "backslashreplace").decode(encoding), style)
 
 
 def print_text(text: str, style: str = "") -> None:
@@ -28,18 +31,37 @@ def print_aside(text: str) -> None:
     Console(stderr=True).print(_plain(text), soft_wrap=True)
 
 
+def _width() -> int:
+    console = Console()
+    return console.width if console.is_terminal else PIPE_WIDTH
+
+
+def print_wide_table(header: Sequence[str], rows: Sequence[Sequence[object]], labels: int) -> None:
+    """As several tables if it is wider than the terminal. Each repeats the first `labels` columns."""
+    widths = [
+        3 + max(map(len, [*title.split(), *(str(row[place]) for row in rows)])) for place, title in enumerate(header)
+    ]
+    parts, width = [list(range(labels))], _width()
+    for place in range(labels, len(header)):
+        if len(parts[-1]) > labels and sum(widths[other] for other in [*parts[-1], place]) > width:
+            parts.append(list(range(labels)))
+        parts[-1].append(place)
+    for places in parts:
+        print_table([header[place] for place in places], [[row[place] for place in places] for row in rows])
+
+
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for title in header:
         table.add_column(_plain(title), overflow="fold")
     for row in rows:
         table.add_row(*map(_plain, row))
-    Console(width=None if Console().is_terminal else PIPE_WIDTH).print(table, "")
+    Console(width=_width()).print(table, "")
 
 
 def print_json(record: object) -> None:
-    """One line of strict JSON: NaN and infinities become null."""
-    print(msgspec.json.encode(record).decode())
+    """One line of strict JSON in ASCII: NaN and infinities become null."""
+    print(json.dumps(json.loads(msgspec.json.encode(record))))
 
 
 @contextmanager

@@ -6,6 +6,9 @@ With no name, list the experiments. The exit status is 1 if a target is missed.
 import argparse
 from pathlib import Path
 
+from coagent.errors import CoAgentError
+from coagent.plugins import load_plugin, plugin_names
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("name", nargs="?", metavar="NAME", help="the experiment")
@@ -21,8 +24,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print one JSON object")
 
 
+def _title(name: str) -> str:
+    """One experiment that cannot load must not hide the others from the list."""
+    try:
+        return str(load_plugin("experiment", name).title)
+    except (ImportError, CoAgentError) as error:
+        return f"Not available: {error}"
+
+
 def run(args: argparse.Namespace) -> int:
-    from coagent.plugins import load_plugin, plugin_names
     from coagent.reports.plots import save_figure
     from coagent.reports.tables import write_csv
     from coagent.reports.terminal import print_json, print_table, print_text
@@ -32,7 +42,7 @@ def run(args: argparse.Namespace) -> int:
     from studies.experiments.summary import as_record, print_measures, print_verdicts
 
     if args.name is None:
-        titles = {name: load_plugin("experiment", name).title for name in plugin_names("experiment")}
+        titles = {name: _title(name) for name in plugin_names("experiment")}
         if args.json:
             print_json(titles)
         else:

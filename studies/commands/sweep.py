@@ -57,7 +57,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _print_cells(cells: list[dict[str, Any]], titles: Mapping[str, str]) -> None:
-    from coagent.reports.terminal import print_table, print_text
+    from coagent.reports.terminal import print_text, print_wide_table
     from studies.experiments.summary import estimate
 
     names = [name for name in titles if any(name in cell["measures"] for cell in cells)]
@@ -66,6 +66,7 @@ def _print_cells(cells: list[dict[str, Any]], titles: Mapping[str, str]) -> None
         + [estimate(*cell["measures"][name]) if name in cell["measures"] else "" for name in names]
         for cell in cells[:SHOWN_CELLS]
     ]
-    print_table([*cells[0]["labels"], "seeds", *(titles[name] for name in names)], rows)
+    labels = [*cells[0]["labels"], "seeds"]
+    print_wide_table([*labels, *(titles[name] for name in names)], rows, len(labels))
     if len(cells) > SHOWN_CELLS:
         print_text(f"The table has {len(cells) - SHOWN_CELLS:,} more.")

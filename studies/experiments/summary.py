@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from coagent.reports.terminal import print_table, print_text
+from coagent.reports.terminal import print_table, print_text, print_wide_table
 from studies.experiments.experiment import Target
 from studies.experiments.results import Results, Verdict, all_hold
 
@@ -59,9 +59,10 @@ def print_measures(results: Results) -> None:
     print_text(f"Run: {length.run}\nScored: {length.window}")
     print_text(f"Seeds: {results.seeds[0]} to {results.seeds[-1]}. Brackets hold 95% intervals.\n")
     if measures := shown_numbers(results):
-        print_table(
+        print_wide_table(
             ["Condition", *(experiment.measures[measure] for measure in measures)],
             [[name, *(_cell(results, name, measure) for measure in measures)] for name in results.conditions],
+            labels=1,
         )
 
 
@@ -86,6 +87,8 @@ def estimate(value: float, low: float, high: float) -> str:
 
 
 def _number(value: float) -> str:
+    if np.isnan(value):
+        return "undefined"
     return f"{value:,.0f}" if 999 < abs(value) < 1e9 else f"{value:.3g}"
 
 

@@ -65,7 +65,7 @@ def open_journal(
 ) -> Iterator[tuple[dict[str, Outcome], Callable[[str, Outcome], None]]]:
     """Yield the outcomes so far, by key, and a function that adds one. `stale` is for those of other code."""
     try:
-        lock = FileLock(f"{path}.lock").acquire(blocking=False)
+        lock = FileLock(path.with_name(f".{path.name}.lock")).acquire(blocking=False)
     except Timeout as error:
         raise CoAgentError(f"Another sweep is writing to {path}. Wait for it, or choose another --out.") from error
     with lock:

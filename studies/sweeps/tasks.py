@@ -50,7 +50,9 @@ def task_experiment(name: str) -> Experiment:
         title=f"{task.title}, with simulated participants",
         trial=play_block,
         conditions={aid: {"aid": aid} for aid in AIDS},
-        measures={key: measure.label for key, measure in (task.measures | SPEED_MEASURES).items()},
+        measures={
+            key: m.label + (f" ({m.unit})" if m.unit else "") for key, m in (task.measures | SPEED_MEASURES).items()
+        },
         quick=quick,
         default=default,
         full=full,

@@ -1,9 +1,12 @@
+import io
+import json
+
 import pandas as pd
 
 from coagent.reports.pages import write_page
 from coagent.reports.plots import new_figure, render
 from coagent.reports.tables import write_csv
-from coagent.reports.terminal import print_table
+from coagent.reports.terminal import print_json, print_table, print_wide_table
 
 
 def test_text_that_is_bad_mathtext_is_drawn_as_written():
@@ -37,3 +40,21 @@ def test_the_terminal_shows_markup_and_control_codes_as_text(capsys):
     out = capsys.readouterr().out
     assert "[/bold]" in out
     assert "a[red]?[2J" in out
+
+
+def test_a_terminal_that_is_not_utf_8_loses_nothing(monkeypatch):
+    out = io.TextIOWrapper(io.BytesIO(), "cp1252", write_through=True)
+    monkeypatch.setattr("sys.stdout", out)
+    print_json({"力": float("nan")})
+    print_table(["力"], [["é"]])
+    first, rest = out.buffer.getvalue().decode("cp1252").split("\n", 1)
+    assert json.loads(first) == {"力": None}
+    assert r"\u529b" in rest
+    assert "é" in rest
+
+
+def test_a_wide_table_is_split_and_keeps_its_labels(capsys):
+    print_wide_table(["name", *"abcdef"], [["row", *(letter * 40 for letter in "abcdef")]], labels=1)
+    out = capsys.readouterr().out
+    assert out.count("row") == 2
+    assert all(letter * 40 in out for letter in "abcdef")

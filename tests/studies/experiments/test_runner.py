@@ -66,3 +66,12 @@ def test_reproduce_refuses_bad_flags(tmp_path, monkeypatch, capsys, words, messa
     register(tmp_path, monkeypatch)
     assert main(["reproduce", *words.split()]) == 2
     assert message in capsys.readouterr().err
+
+
+@pytest.mark.slow
+def test_the_list_survives_an_experiment_that_cannot_load(tmp_path, monkeypatch, capsys):
+    register(tmp_path, monkeypatch, "uninstalled:EXPERIMENT")
+    assert main(["reproduce", "--json"]) == 0
+    titles = json.loads(capsys.readouterr().out)
+    assert titles["coin"] == "Not available: No module named 'uninstalled'"
+    assert len(titles) > 12
