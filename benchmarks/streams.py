@@ -125,6 +125,14 @@ def wandering(rng: np.random.Generator) -> Stream:
     return Stream(signals | distractors(rng, len(level), 30), 100, "level > 1", 0.3)
 
 
+def crowded(rng: np.random.Generator) -> Stream:
+    """Eight loads each add a little, some time later, to a strain that is seldom too high."""
+    loads = np.array([drift(rng, 20_000, 30) for _ in range(8)])
+    strain = lfilter([0] * 14 + [0.2], [1, -0.8], rng.uniform(0.5, 1, 8) @ loads)
+    signals = {f"load{i}": load for i, load in enumerate(loads)} | {"strain": strain / strain.std()}
+    return Stream(signals | distractors(rng, len(strain), 4), 40, "strain > 2", 0.4)
+
+
 def unpredictable(rng: np.random.Generator) -> Stream:
     """Nothing foretells these knocks, so any cue is needless."""
     return Stream({"knock": 1.0 * (rng.random(20_000) < 1 / 400)} | distractors(rng, 20_000, 12), 50, "knock > 0", 0.4)
@@ -142,6 +150,7 @@ STREAMS: dict[str, Callable[[np.random.Generator], Stream]] = {
         bouncing,
         chaotic,
         wandering,
+        crowded,
         unpredictable,
     )
 }
