@@ -11,18 +11,21 @@ from coagent.learning.tuning import CUE_TUNE
 
 # How likely each clock is thought to be before any event: the timers, the margin's approach, then all others together.
 TIMER_PRIORS = (0.12, 0.18, 0.04, 0.06, 0.01, 0.01)
-MARGIN_PRIOR, OTHERS_PRIOR = 0.25, 0.33
+OUTLOOK_PRIOR, MARGIN_PRIOR, OTHERS_PRIOR = 0.05, 0.15, 0.28
 FIRST_WAIT = (0.05, 0.075, 0.075, 2.0)  # the base rate before any event, as leads spent in each span
 
 
 def blank_cues(plan: Plan) -> s.Cues:
     settings = plan.settings
     count, channels = len(settings.cues), len(settings.signals) + 1
-    clocks = np.zeros((count, s.TIMERS + channels * s.CHANNEL_CLOCKS), s.CLOCK)
+    clocks = np.zeros((count, s.OWN_CLOCKS + channels * s.CHANNEL_CLOCKS), s.CLOCK)
     columns = s.FIRST_CLOCK + clocks.shape[1] + channels * s.VIEW_COLUMNS
     priors = np.full(clocks.shape[1], OTHERS_PRIOR / (channels * s.CHANNEL_CLOCKS - 1))
     priors[: s.TIMERS], priors[s.APPROACH - s.CHANNEL_CLOCKS] = TIMER_PRIORS, MARGIN_PRIOR
-    clocks["prior"] = np.log(priors)
+    priors[s.TIMERS : s.OWN_CLOCKS] = OUTLOOK_PRIOR
+    clocks["prior"], clocks["aim"] = np.log(priors), s.AIM
+    views = np.zeros((count, channels), s.VIEW)
+    views["keeps_on"] = 0.5
     cues = np.zeros(count, s.CUE)
     cues["usual"], cues["turned_at"], cues["heeding"], cues["threshold"] = FIRST_WAIT, s.NEVER, 0.5, 1.0
     cues["tune"] = CUE_TUNE
@@ -32,7 +35,7 @@ def blank_cues(plan: Plan) -> s.Cues:
         record.random = random_state(settings.seed, zlib.crc32(name.encode()))
     return s.Cues(
         cues,
-        np.zeros((count, channels), s.VIEW),
+        views,
         clocks,
         np.zeros((count, s.PENDING, columns), np.float32),
         np.zeros((count, s.PENDING, clocks.shape[1], s.SPANS), np.float32),

@@ -89,7 +89,9 @@ def _column(learner: Learner, c: int, column: int) -> _Phrase:
         return _source(learner, column - s.FIRST_FEATURE)
     if (place := column - s.FIRST_CLOCK) < s.TIMERS:
         return _Phrase(_TIMERS[place])
-    patterns, place = (_CLOCKS, place - s.TIMERS) if place < clocks else (_VIEWS, place - clocks)
+    if place < s.OWN_CLOCKS:
+        return _column(learner, c, s.FIRST_ANSWER + place - s.TIMERS).within("the time left by {}")
+    patterns, place = (_CLOCKS, place - s.OWN_CLOCKS) if place < clocks else (_VIEWS, place - clocks)
     channel, kind = divmod(place, len(patterns))
     pattern = patterns[kind]
     if channel == signals and pattern == _CLOCKS[s.APPROACH]:

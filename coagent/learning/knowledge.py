@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from coagent.kernels.agent.answers import ANY_ACTION, DEMON, GAIN, PRIOR, forget_feature
+from coagent.kernels.agent.answers import ANY_ACTION, BLEND, DEMON, GAIN, PRIOR, forget_feature
 from coagent.kernels.agent.pool import BIAS, FEATURE, FEATURES, PARTS, POOL, RIDGE, TRACE, YOUTH
 from coagent.kernels.agent.state import QUESTIONS
 from coagent.kernels.agent.stepping import Knowledge
@@ -13,7 +13,7 @@ from coagent.kernels.layout import random_state
 from coagent.learning.plan import Plan, common_places
 from coagent.learning.tuning import POOL_TUNE
 
-MARGIN_HORIZONS = (0.5, 1.5)  # in leads: every cue asks what its own margin will do
+MARGIN_HORIZONS = (0.4, 0.9, 2.0)  # in leads: every cue asks what its own margin will do
 
 
 def blank_knowledge(plan: Plan) -> Knowledge:
@@ -30,7 +30,7 @@ def blank_knowledge(plan: Plan) -> Knowledge:
 
 def _blank_demons(plan: Plan) -> Records:
     demons, signals = np.zeros(len(plan.demons), DEMON), len(plan.settings.signals)
-    demons["action"] = ANY_ACTION
+    demons["action"], demons["mix"] = ANY_ACTION, 1 / BLEND
     for demon, (target, horizon_s, action) in zip(demons, plan.questions, strict=False):
         demon.channel, demon.horizon_s = plan.channels.index(target), horizon_s
         demon.action = ANY_ACTION if action is None else action

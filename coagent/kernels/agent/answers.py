@@ -13,8 +13,8 @@ from coagent.kernels.jit import F64, Records, kernel
 from coagent.kernels.layout import record
 
 HEADS = 2  # one learns the answer's distance from the long-run mean, one its distance from the present value
-GUESSES = HEADS + 2  # the heads, the present value itself, and their blend
-BLEND = GUESSES - 1
+PRESENT, RECENT, USUAL, BLEND = range(HEADS, HEADS + 4)  # three guesses that need no learning, and the blend of all
+GUESSES = BLEND + 1
 ANY_ACTION = -1
 PRIOR = 1.0  # the variance of a new weight
 
@@ -33,10 +33,12 @@ DEMON = record(
     fitted=("f8", HEADS),
     easing=("f8", HEADS),  # stands in for removed features, and fades
     guess=("f8", GUESSES),
-    squared=("f8", GUESSES),  # the recent sum of squared gaps from what really followed
+    mix=("f8", BLEND),
+    squared=("f8", (GUESSES, GUESSES)),  # recent sums of products of the guesses' gaps from what really followed
     crossed=("f8", GUESSES),
     overlap="f8",
     checked="f8",
+    lived="f8",  # horizons of experience
     drift="f8",
     spread="f8",
     counted="f8",
@@ -114,34 +116,49 @@ def check(demon: Any, old: F64, cumulant: float, gamma: float, keep: float) -> N
     """
     demon.overlap = keep * demon.overlap + 1
     demon.checked = keep * demon.checked + 1
-    delta = 0.0
     for g in range(GUESSES):
-        delta = (1 - gamma) * cumulant + gamma * demon.guess[g] - old[g]
-        crossed = keep * demon.crossed[g]
-        demon.squared[g] = max(0.0, keep * demon.squared[g] + delta * (2 * crossed + demon.overlap * delta))
-        demon.crossed[g] = gamma * (crossed + demon.overlap * delta)
+        old[g] = (1 - gamma) * cumulant + gamma * demon.guess[g] - old[g]
+        demon.crossed[g] *= keep
+    for g in range(GUESSES):
+        for h in range(GUESSES):
+            change = old[g] * demon.crossed[h] + old[h] * demon.crossed[g] + demon.overlap * old[g] * old[h]
+            demon.squared[g, h] = keep * demon.squared[g, h] + change
+    for g in range(GUESSES):
+        demon.crossed[g] = gamma * (demon.crossed[g] + demon.overlap * old[g])
+    delta = old[BLEND]
     demon.overlap *= gamma * gamma
     demon.counted = (1 - (1 - gamma) / 4) * demon.counted + 1
     demon.drift += (delta - demon.drift) / demon.counted
     demon.spread += (delta * delta - demon.spread) / demon.checked
-    error = math.sqrt(demon.squared[BLEND] / demon.checked)
+    error = math.sqrt(max(0.0, demon.squared[BLEND, BLEND]) / demon.checked)
     demon.usual_error += (error - demon.usual_error) / demon.checked
     demon.progress = (demon.usual_error - error) / demon.usual_error if demon.usual_error > 0 else 0.0
 
 
 @kernel(inner=True, _nrt=False)
-def blend(demon: Any, sharpness: float) -> float:
-    """The mean of the guesses, weighted steeply towards those of least recent error."""
-    least = min(demon.squared[0], demon.squared[1], demon.squared[2])
-    total, weights = 0.0, 0.0
+def blend(demon: Any, ridge: float) -> float:
+    """Mix the guesses, after one exact step towards the mix of least recent error: from the worst to the best."""
+    mix, squared = demon.mix, demon.squared
+    best, worst, lowest, highest, answer = 0, 0, math.inf, -math.inf, 0.0
     for g in range(BLEND):
-        weight = (least / demon.squared[g]) ** sharpness if demon.squared[g] > 0 else 1.0
-        total, weights = total + weight * demon.guess[g], weights + weight
-    return total / weights
+        slope = ridge * squared[g, g] * mix[g]
+        for h in range(BLEND):
+            slope += squared[g, h] * mix[h]
+        if slope < lowest:
+            best, lowest = g, slope
+        if slope > highest and mix[g] > 0:
+            worst, highest = g, slope
+    curvature = (1 + ridge) * (squared[best, best] + squared[worst, worst]) - 2 * squared[best, worst]
+    shift = min(mix[worst], (highest - lowest) / curvature) if curvature > 0 and highest > lowest else 0.0
+    mix[worst] -= shift
+    mix[best] += shift
+    for g in range(BLEND):
+        answer += mix[g] * demon.guess[g]
+    return answer
 
 
 @kernel(_nrt=False)
-def forget_feature(demons: Records, shared: Any, slot: int) -> None:
+def forget_feature(demons: Records, shared: Any, slot: int, prior: float) -> None:
     """Hand a feature's weight to the features that can stand in for it, and ease out the rest, so no answer jumps.
 
     The first part is the optimal brain surgeon of Hassibi and Stork (1993).
@@ -161,4 +178,4 @@ def forget_feature(demons: Records, shared: Any, slot: int) -> None:
         add(demon.behaviour, -demon.behaviour[slot], shared.gain)
     for i in range(FEATURES):
         shared.covariance[slot, i] = shared.covariance[i, slot] = 0.0
-    shared.covariance[slot, slot], shared.x[slot] = PRIOR, 0.0
+    shared.covariance[slot, slot], shared.x[slot] = prior, 0.0

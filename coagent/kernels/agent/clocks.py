@@ -8,18 +8,24 @@ import math
 from typing import Any
 
 from coagent.kernels.agent import state as s
+from coagent.kernels.agent.answers import BLEND
 from coagent.kernels.jit import F32, F64, Records, kernel
 
 FIRST_KNOT, KNOT_GAP = -1.5, 1 / 3
 
 
 @kernel(inner=True, _nrt=False)
-def read_clocks(cue: Any, views: Records, clocks: Records, margin: float, row: F32) -> None:
+def read_clocks(cue: Any, views: Records, clocks: Records, origin: float, demons: Records, row: F32) -> None:
     """Write each clock's time left into `row`."""
     for h in range(len(clocks)):
-        channel, kind = divmod(h - s.TIMERS, s.CHANNEL_CLOCKS)
+        channel, kind = divmod(h - s.OWN_CLOCKS, s.CHANNEL_CLOCKS)
         left = s.NEVER
-        if h < s.TIMERS or kind != s.APPROACH:
+        if s.TIMERS <= h < s.OWN_CLOCKS:
+            # On a ramp, the discounted mean is the value one horizon ahead.
+            demon, margin = demons[h - s.TIMERS], views[len(views) - 1].level + origin
+            if demon.guess[BLEND] > margin and row[s.FIRST_ANSWER + h - s.TIMERS] != 0:
+                left = margin / (margin - demon.guess[BLEND]) * demon.horizon_s / cue.lead_s
+        elif h < s.TIMERS or kind != s.APPROACH:
             since = cue.since[h % 2] if h < s.TIMERS else views[channel].since[kind - s.RISE]
             if clocks[h].count > 0 and since < s.NEVER / 2:
                 left = clocks[h].expected - since
@@ -27,7 +33,7 @@ def read_clocks(cue: Any, views: Records, clocks: Records, margin: float, row: F
             view = views[channel]
             side = int(view.slope < 0)
             if channel == len(views) - 1:
-                left = -(view.level + margin) / view.slope if side == 0 else s.NEVER
+                left = -(view.level + origin) / view.slope if side == 0 else s.NEVER
             elif view.aimed[side]:
                 left = (view.goal[side] - view.level) / view.slope
         row[s.FIRST_CLOCK + h] = left if FIRST_KNOT - 1 < left < s.NEVER else s.NEVER
@@ -56,15 +62,20 @@ def note_wait(clock: Any, wait: float, back: int) -> None:
 @kernel(inner=True, _nrt=False)
 def set_clocks(cue: Any, views: Records, clocks: Records, earlier: F32, ago: float) -> None:
     """Learn from an event that starts now. `earlier` is the row of `ago` leads before, in time for a cue."""
-    for h in range(s.TIMERS):
-        note_wait(clocks[h], cue.since[h % 2], h // 2)
+    for h in range(len(clocks)):
+        if h < s.TIMERS:
+            note_wait(clocks[h], cue.since[h % 2], h // 2)
+        if abs(earlier[s.FIRST_CLOCK + h] - ago) < s.SOONEST:
+            clocks[h].aim += (s.AIM + earlier[s.FIRST_CLOCK + h] - ago - clocks[h].aim) / 3
     for i in range(len(views)):
         at = s.FIRST_CLOCK + len(clocks) + i * s.VIEW_COLUMNS
         for side in range(2):
             note_wait(
-                clocks[s.TIMERS + i * s.CHANNEL_CLOCKS + s.RISE + side], earlier[at + s.SINCE_RISE + side] + ago, 0
+                clocks[s.OWN_CLOCKS + i * s.CHANNEL_CLOCKS + s.RISE + side], earlier[at + s.SINCE_RISE + side] + ago, 0
             )
-        side = int(earlier[at + s.SLOPE] < 0)
+        slope = earlier[at + s.SLOPE]
+        side = int(slope < 0)
+        views[i].keeps_on += ((views[i].slope * slope > slope * slope / 2) - views[i].keeps_on) / 4
         views[i].goal[side], views[i].aimed[side] = views[i].level, True
 
 

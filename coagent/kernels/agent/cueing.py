@@ -54,7 +54,7 @@ def settle(cue: Any, views: Records, clocks: Records, pending: F32, event: bool,
     """
     ledger = cue.ledger
     while ledger.open > 0 and cue.now - ledger.opened[0] > s.LATEST + SLACK:
-        averted, due = heeded(cue), ledger.opened[0] + cue.tune[29]
+        averted, due = heeded(cue), cue.due
         ledger.averted += averted
         note(ledger, averted, False, not averted)
         close_oldest(ledger)
@@ -83,7 +83,7 @@ def weigh_signals(cue: Any, views: Records, clocks: Records, worth: F32, reading
         total += worth[j]
     for i in range(len(views)):
         share = 0.0
-        for h in range(s.TIMERS + i * s.CHANNEL_CLOCKS, s.TIMERS + (i + 1) * s.CHANNEL_CLOCKS):
+        for h in range(s.OWN_CLOCKS + i * s.CHANNEL_CLOCKS, s.OWN_CLOCKS + (i + 1) * s.CHANNEL_CLOCKS):
             share += clocks[h].trust + worth[s.FIRST_CLOCK + h] / total
         for j in range(first_view + i * s.VIEW_COLUMNS, first_view + (i + 1) * s.VIEW_COLUMNS):
             share += worth[j] / total
@@ -99,7 +99,7 @@ def watch_course(cue: Any, views: Records) -> None:
     for i in range(len(views)):
         view = views[i]
         if ledger.open == 0:
-            view.course = view.slope if abs(view.slope) > 2 * view.roughness else 0.0
+            view.course = view.slope if abs(view.slope) > 2 * view.roughness and view.keeps_on > 0.5 else 0.0
         elif view.course != 0 and view.slope / view.course < 0.4:
             turned += view.share
     early = ledger.open > 0 and cue.now - ledger.opened[0] < s.AIM + 0.25
@@ -117,6 +117,7 @@ def look(
     readings: F64,
     margin: int,
     sources: F64,
+    demons: Records,
     answers: int,
     spans: F64,
     learning: bool,
@@ -132,7 +133,7 @@ def look(
     for i in range(len(views)):
         x = readings[CENTRED, i if i < len(views) - 1 else margin]
         describe_view(views[i], x, row, s.FIRST_CLOCK + len(clocks) + i * s.VIEW_COLUMNS)
-    read_clocks(cue, views, clocks, readings[VALUE, margin] - readings[CENTRED, margin], row)
+    read_clocks(cue, views, clocks, readings[VALUE, margin] - readings[CENTRED, margin], demons, row)
     consult_clocks(cue, clocks, row, forecasts[slot], spans[CLOCKS])
     row[s.CLOCKS_SAY] = spans[CLOCKS, s.NEAR]
     for span in range(s.SPANS):
@@ -143,6 +144,12 @@ def look(
     for a in range(3):
         for span in range(s.SPANS):
             cue.debug[a, span] = spans[a, span]
+    if cue.ledger.open == 0:
+        # Timing averted events by a clock that only real events set keeps the cue from drifting.
+        cue.due = cue.now + cue.tune[29]
+        for h in range(len(clocks)):
+            left = s.AIM + row[s.FIRST_CLOCK + h] - clocks[h].aim
+            cue.due += clocks[h].trust * (left - cue.tune[29]) if 0 < left < 3 else 0.0
     blend_forecasts(cue, spans, cue.pending_blends[slot])
     cue.pending_time[slot], cue.pending_weight[slot], cue.pending_wait[slot] = cue.now, min(cue.waited, 1.0), s.NEVER
     cue.waiting += learning

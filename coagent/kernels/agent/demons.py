@@ -3,7 +3,21 @@
 import math
 from typing import Any
 
-from coagent.kernels.agent.answers import ANY_ACTION, BLEND, GUESSES, HEADS, add, blend, check, dot, learn, update_gain
+from coagent.kernels.agent.answers import (
+    ANY_ACTION,
+    BLEND,
+    GUESSES,
+    HEADS,
+    PRESENT,
+    RECENT,
+    USUAL,
+    add,
+    blend,
+    check,
+    dot,
+    learn,
+    update_gain,
+)
 from coagent.kernels.agent.pool import FEATURES
 from coagent.kernels.agent.sensing import FARTHEST, MEAN, MISSING_S, SCALE, VALUE
 from coagent.kernels.jit import F64, Records, kernel
@@ -77,14 +91,16 @@ def step_demons(
                 demon.w[h, :] = demon.fitted[h] = demon.easing[h] = 0.0
             reach = max(FARTHEST * scale, abs(now - mean))
             demon.guess[h] = min(max(demon.anchor[h] + demon.fitted[h] + demon.easing[h], mean - reach), mean + reach)
-        demon.guess[HEADS] = now
+        demon.guess[PRESENT], demon.guess[USUAL] = now, mean
+        demon.guess[RECENT] += (now - demon.guess[RECENT]) * ((1 - gamma) / tune[15] if demon.checked else 1.0)
         demon.guess[BLEND] = answer = blend(demon, tune[7])
         if known and rho > 0:
-            check(demon, old, now, gamma, 1 - (1 - gamma) / tune[8])
+            demon.lived += 1 - gamma
+            check(demon, old, now, gamma, 1 - (1 - gamma) / min(tune[8], 2 + demon.lived * tune[16]))
         standard = (answer - mean) / scale if scale > 0 and pool.answer_features else 0.0
         sources[len(sources) - len(demons) + d] = min(max(standard, -FARTHEST), FARTHEST)
         out[ANSWER, d], out[PROGRESS, d] = answer, demon.progress
-        out[ERROR, d] = math.sqrt(demon.squared[BLEND] / max(demon.checked, 1.0))
+        out[ERROR, d] = math.sqrt(max(0.0, demon.squared[BLEND, BLEND]) / max(demon.checked, 1.0))
         out[SURPRISE, d] = abs(demon.drift) / math.sqrt(demon.spread) if demon.spread > 0 else 0.0
     for i in range(FEATURES):
         shared.x[i] = sources[i]

@@ -37,7 +37,7 @@ POOL = record(
     longest="f8",
     construction="?",
     answer_features="?",
-    tune=("f8", 16),
+    tune=("f8", 20),
 )
 
 

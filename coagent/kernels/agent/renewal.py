@@ -37,12 +37,12 @@ def rank_features(pool: Any, shared: Any, features: Records, demons: Records, cu
         features[i].utility = 0.0
     for d in range(len(demons)):
         demon = demons[d]
-        head = 0 if demon.squared[0] < demon.squared[HEADS - 1] else HEADS - 1
-        if demon.squared[BLEND] > 0:
+        head = 0 if demon.squared[0, 0] < demon.squared[1, 1] else HEADS - 1
+        if demon.squared[BLEND, BLEND] > 0:
             voice = (
                 (1.0 if d < len(demons) - len(cues) * s.QUESTIONS else 1 / s.QUESTIONS)
                 * demon.checked
-                / demon.squared[BLEND]
+                / demon.squared[BLEND, BLEND]
             )
             for i in range(FEATURES):
                 features[i].utility += voice * demon.w[head, i] ** 2
@@ -77,7 +77,7 @@ def pose_question(pool: Any, features: Records, demon: Any, lead_s: float, chann
     demon.horizon_s, demon.born = lead_s * math.exp(uniform(pool) * 1.4 - 0.7), pool.births
     demon.w[:] = demon.z[:] = demon.fitted[:] = demon.easing[:] = demon.squared[:] = demon.crossed[:] = 0.0
     demon.anchor[:] = demon.guess[:] = 0.0
-    demon.overlap = demon.checked = demon.usual_error = 0.0
+    demon.overlap = demon.checked = demon.lived = demon.usual_error = 0.0
 
 
 @kernel(inner=True, _nrt=False)
@@ -97,7 +97,7 @@ def renew(
     rank_features(pool, shared, features, demons, cues, worth)
     slot = least_useful(pool, features)
     if slot:
-        forget_feature(demons, shared, slot)
+        forget_feature(demons, shared, slot, pool.tune[14])
         generate(pool, features, sources, channels, slot)
         for c in range(len(cues)):
             clear_column(memory[c], pending[c], worth[c], s.FIRST_FEATURE + slot)

@@ -110,6 +110,7 @@ def run_steps(
                     now,
                     signals + c,
                     sources,
+                    demons[len(demons) - (len(every.cues) - c) * s.QUESTIONS :],
                     first_answer,
                     shop.spans,
                     teaching,
