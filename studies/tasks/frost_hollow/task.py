@@ -3,14 +3,23 @@
 from typing import Annotated, ClassVar
 
 from msgspec import Meta
+from msgspec.structs import replace
 from numpy.random import Generator
 
 from coagent.settings.agent import Settings
 from coagent.settings.questions import Cue
+from coagent.settings.recipe import Recipe
 from studies.tasks.frost_hollow.participant import Wanderer
 from studies.tasks.frost_hollow.world import RATE_HZ, Hollow, Timing
 from studies.tasks.task import Control, Measure, Task, View
 from studies.tasks.traits import Traits
+
+# For each timing, the recipe and the multiple of the lead that scored most in benchmarks/game_recipe.py.
+BEST_RECIPES = {
+    "fixed": (Recipe("countdown", "bit-cascade"), 0.75),
+    "drift": (Recipe("countdown", "bit-cascade"), 1.5),
+    "random": (Recipe("accumulation", "tiles"), 1.5),
+}
 
 
 class FrostHollow(Task[Hollow], frozen=True):
@@ -49,6 +58,12 @@ class FrostHollow(Task[Hollow], frozen=True):
     def settings(self) -> Settings:
         # As published, the co-agent senses the wind alone. Given the player's position, it could echo their retreat.
         return Settings(("wind",), RATE_HZ, cues={"wind": Cue("wind > 0.5", lead_s=self.lead_s)})
+
+    def recipe_settings(self) -> Settings:
+        settings, (recipe, leads) = self.settings(), BEST_RECIPES[self.timing]
+        return replace(
+            settings, cues={"wind": replace(settings.cues["wind"], lead_s=leads * self.lead_s, recipe=recipe)}
+        )
 
     def world(self, rng: Generator) -> Hollow:
         return Hollow(self.timing, self.travel_s, self.lead_s, rng)
