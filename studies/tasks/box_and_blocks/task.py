@@ -16,7 +16,14 @@ from studies.tasks.task import Control, Measure, Participant, Task, View
 from studies.tasks.traits import Traits
 
 # The best that benchmarks/tune_switching.py found.
-TUNED_RECIPE = RankingRecipe({f"{joint.name}_position": 1.0 for joint in JOINTS})
+TILE_WIDTHS = {"position": 0.75, "velocity": 1.0, "load": 1.0, "drive": 2.0}
+TUNED_RECIPE = RankingRecipe(
+    {f"{joint.name}_{kind}": width for kind, width in TILE_WIDTHS.items() for joint in JOINTS},
+    horizon_s=1.0,
+    step_size=0.05,
+    trace_decay=0.9,
+    tilings=64,
+)
 
 
 class BoxAndBlocks(Task[BoxWorld], frozen=True):
