@@ -33,7 +33,15 @@ def tile(row: F64, columns: I64, widths: F64, features: I64) -> None:
 
 @kernel()
 def predict_uses(
-    demons: Any, columns: I64, widths: F64, tilings: int, rows: F64, in_use: F64, discounts: F64, breaks: Bools, uses: F64
+    demons: Any,
+    columns: I64,
+    widths: F64,
+    tilings: int,
+    rows: F64,
+    in_use: F64,
+    discounts: F64,
+    breaks: Bools,
+    uses: F64,
 ) -> None:
     """Learn and write each option's discounted future use, with a row raised if any of it would be negative."""
     features, binary = np.empty(tilings + 1, np.int64), np.empty(0)

@@ -16,7 +16,6 @@ from coagent.kernels.ranking_recipe import FEATURES, predict_uses
 from coagent.settings.ranking import RankingRecipe
 
 
-
 class TileRanker:
     def __init__(self, recipe: RankingRecipe, options: int, signals: Sequence[str]) -> None:
         for name in recipe.tile_widths:

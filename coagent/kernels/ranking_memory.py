@@ -1,0 +1,203 @@
+"""Ranking from a memory of past transitions, each of which votes for the option that came then.
+
+A transition's vote counts for more if it is recent, if the use that it began changed the signals (a fidget does not),
+and if it resembles the present. Resemblance is judged in two ways: by the signals during the pause before it, and by
+the sequence of options that led up to it. Recent log loss decides whether to believe the signals at all.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from coagent.kernels.jit import F32, F64, I64, Bools, kernel
+from coagent.kernels.layout import record
+
+TRANSITIONS = 512
+HALF_WEIGHT_AGE = 10  # in transitions; weights fall as a power of age, so an old task is not lost
+FURTHEST = 10.0  # no one signal adds more than this squared distance
+TAIL = 8  # the kernel is Student's, (1 + distance / TAIL) ** -TAIL, so that something is always nearest
+JITTER_WEIGHT = 20.0  # a signal's scale is its spread plus this many jitters, which silences white noise
+SCALE_STEPS = 100_000
+MATCH_DECAY, GAP_COST = 0.85, 0.7
+FALLBACK = 0.5  # the sequence's votes, in units of one recent transition with just these signals
+LOSS_DECAY = 0.95
+STEP_SIZE = 0.5
+
+SIGNAL = record(
+    count="f8",
+    mean="f8",
+    variance="f8",
+    reach="f8",  # how far from the mean a reading is believed
+    value="f8",
+    change="f8",
+    jitter="f8",
+    summary="f8",  # the mean over the present pause; during a use, the value
+    early="f8",  # the summary from a quarter to half of the way through the pause
+    middle="f8",
+    log_weight="f8",
+    squared_gradient="f8",
+)
+PAST = record(before="i8", after="i8", effect="f8", alignment="f8", weight="f8")
+STATE = record(stored="i8", pause="i8", pauses="f8", latest="i8", advantage="f8")
+
+
+@kernel(inner=True, _nrt=False)
+def observe(signals: Any, state: Any, row: F64, in_use: bool, learn: bool) -> None:
+    """Follow each signal's scale and summary. A wild reading is clipped, and a lasting one soon believed."""
+    state.pause = 0 if in_use else state.pause + 1
+    state.pauses += learn and state.pause > 2
+    for d in range(len(signals)):
+        s = signals[d]
+        if abs(row[d]) < 1e30:
+            gap = row[d] - s.mean
+            wild = 0 < s.reach < abs(gap)
+            value = s.mean + math.copysign(s.reach, gap) if wild else row[d]
+            s.reach = 3 * s.reach if wild else max(0.9 * s.reach, 6 * math.sqrt(s.variance))
+            if learn:
+                s.count = min(s.count + 1, SCALE_STEPS)
+                gap = value - s.mean
+                s.mean += gap / s.count
+                s.variance += (gap * (value - s.mean) - s.variance) / s.count
+                if state.pause > 2:  # the lesser of two changes, since one step from level to level is not noise
+                    s.jitter += (min(s.change, abs(value - s.value)) - s.jitter) / min(state.pauses, SCALE_STEPS)
+            s.change, s.value = abs(value - s.value), value
+        s.summary += (s.value - s.summary) / max(state.pause, 1)
+        if state.pause & (state.pause - 1) == 0:
+            s.early, s.middle = s.middle if state.pause > 1 else s.summary, s.summary
+
+
+@kernel(inner=True, _nrt=False)
+def squared_gap(s: Any, gap: float) -> float:
+    return float(min((gap / (math.sqrt(s.variance) + JITTER_WEIGHT * s.jitter + 1e-30)) ** 2, FURTHEST))
+
+
+@kernel(inner=True, vectorise=True, _nrt=False)
+def resemble(signals: Any, keys: F32, stored: int, early: bool, closeness: F32) -> None:
+    """Write 1 / (1 + distance / TAIL) from the present to each past transition."""
+    closeness[:] = 1
+    for d in range(len(signals)):
+        s, key = signals[d], keys[d]
+        inverse = np.float32(1 / (math.sqrt(s.variance) + JITTER_WEIGHT * s.jitter + 1e-30))
+        now, weight = np.float32(s.early if early else s.summary), np.float32(math.exp(s.log_weight) / TAIL)
+        for i in range(stored):
+            gap = (now - key[i]) * inverse
+            closeness[i] += weight * min(gap * gap, np.float32(FURTHEST))
+    for i in range(stored):
+        closeness[i] = np.float32(1) / closeness[i]
+
+
+@kernel(inner=True, _nrt=False)
+def vote(past: Any, stored: int, closeness: F32, votes: F64) -> float:
+    votes[:] = 0
+    for i in range(stored):
+        votes[past[i].after] += past[i].weight * float(closeness[i]) ** TAIL
+    total = 0.0
+    for share in votes:
+        total += share
+    return total
+
+
+@kernel(inner=True, _nrt=False)
+def learn_weights(
+    signals: Any, keys: F32, past: Any, stored: int, come: int, early: bool, work: F32, votes: F64
+) -> None:
+    """An AdaGrad step on the log weights of the signals, towards the transitions that voted for `come`.
+
+    This is neighbourhood components analysis (Goldberger et al. 2004), online and diagonal. The likelihood has a floor,
+    so that a choice which nothing could have foreseen moves little.
+    """
+    resemble(signals, keys, stored, early, work)
+    total = vote(past, stored, work, votes) + 1e-200
+    right = votes[come] / total
+    for i in range(stored):
+        share = past[i].weight * float(work[i]) ** TAIL / total
+        work[i] *= share * (right - (past[i].after == come)) / (right + 0.06)
+    for d in range(len(signals)):
+        s, gradient = signals[d], 0.0
+        for i in range(stored):
+            gradient += work[i] * squared_gap(s, (s.early if early else s.summary) - keys[d, i])
+        gradient *= math.exp(s.log_weight)
+        s.squared_gradient = 0.995 * s.squared_gradient + gradient**2
+        s.log_weight = min(max(s.log_weight + STEP_SIZE * gradient / math.sqrt(1 + s.squared_gradient), -8), 4)
+
+
+@kernel(inner=True, _nrt=False)
+def store(signals: Any, keys: F32, past: Any, state: Any, come: int) -> None:
+    """Add the transition to `come`, and note how much the use before it changed the signals."""
+    if state.stored == TRANSITIONS:
+        for i in range(TRANSITIONS - 1):
+            past[i] = past[i + 1]
+            for d in range(len(signals)):
+                keys[d, i] = keys[d, i + 1]
+        state.stored -= 1
+    n, moved = state.stored, 0.3
+    for d in range(len(signals)):
+        keys[d, n] = signals[d].summary
+        moved += squared_gap(signals[d], float(keys[d, n]) - keys[d, max(n - 1, 0)])
+    past[max(n - 1, 0)].effect = moved**0.7
+    past[n].before, past[n].after, past[n].effect, past[n].alignment = state.latest, come, 1.0, 0.0
+    state.stored += 1
+
+
+@kernel(inner=True, _nrt=False)
+def align(past: Any, state: Any, repeats: bool, by_sequence: F64) -> None:
+    """Extend the match between the latest options and those before each past transition, and recount their votes.
+
+    It is local alignment (Smith and Waterman 1981) with decay, so a stray option, then or now, costs only a little.
+    """
+    by_sequence[:] = 2 / len(by_sequence)
+    diagonal = left = 0.0
+    for i in range(state.stored):
+        p = past[i]
+        same = p.before == state.latest
+        left = max(0.0, same * (1 + MATCH_DECAY * diagonal), p.alignment - GAP_COST, left - GAP_COST)
+        diagonal, p.alignment = p.alignment, left
+        standing = (repeats or p.after != state.latest) * p.effect / (1 + (state.stored - i) / HALF_WEIGHT_AGE)
+        by_sequence[p.after] += standing * math.exp(2 * left)
+        p.weight = standing * math.exp(0.4 * left - same)
+    total = 0.0
+    for share in by_sequence:
+        total += share
+    for k in range(len(by_sequence)):
+        by_sequence[k] /= total
+
+
+@kernel(_nrt=False)
+def rank(
+    signals: Any,
+    keys: F32,
+    past: Any,
+    states: Any,
+    opinions: F64,
+    work: F32,
+    rows: F64,
+    uses: I64,
+    restart: Bools,
+    repeats: bool,
+    learn: bool,
+    chances: F64,
+) -> None:
+    """Write `chances` (rows, options), given `uses` from `track`. `opinions` (2, options) holds the latest chances by
+    the sequence alone, and with the signals. `work` is scratch; the five arrays before it change."""
+    state, by_sequence, by_both = states[0], opinions[0], opinions[1]
+    for t in range(len(rows)):
+        come, floor = uses[t, 0], 0.25 / len(by_both)
+        if come >= 0 and learn and not restart[t] and by_both[0] > 0:
+            gain = math.log((by_both[come] + floor) / (by_sequence[come] + floor))
+            state.advantage = LOSS_DECAY * state.advantage + gain
+            learn_weights(signals, keys, past, state.stored, come, True, work, chances[t])
+            learn_weights(signals, keys, past, state.stored, come, False, work, chances[t])
+            store(signals, keys, past, state, come)
+        if come >= 0 or restart[t] or by_sequence[0] == 0:
+            state.latest, state.pause = uses[t, 1], 0
+            for i in range(state.stored * restart[t]):
+                past[i].alignment = 0
+            align(past, state, repeats, by_sequence)
+        observe(signals, state, rows[t], uses[t, 2] != 0, learn)
+        resemble(signals, keys, state.stored, False, work)
+        total = vote(past, state.stored, work, by_both) + FALLBACK
+        trust = 1 / (1 + math.exp(-state.advantage - 2))
+        for k in range(len(by_both)):
+            by_both[k] = (by_both[k] + FALLBACK * by_sequence[k]) / total
+            chances[t, k] = trust * by_both[k] + (1 - trust) * by_sequence[k]
