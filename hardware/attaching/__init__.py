@@ -1,0 +1,1 @@
+"""Feeding a source to a co-agent on the service."""

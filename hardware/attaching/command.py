@@ -1,0 +1,129 @@
+"""`coagent attach`, from its flags to its closing report."""
+
+import argparse
+import math
+import shlex
+import signal
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from typing import Any
+
+from coagent.errors import CoAgentError
+from coagent.files import read_toml
+from coagent.reports.terminal import print_aside, print_json, print_table, print_text
+from coagent.service.addresses import DEFAULT_ADDRESS, Address, parse_address
+from coagent.service.live import LiveClient
+from coagent.service.messages import ServiceError
+from coagent.settings.agent import Settings
+from coagent.settings.limits import check_number
+from hardware.attaching.check import watch
+from hardware.attaching.loop import Feed
+from hardware.attaching.meter import SLOW_SHARE, Meter
+from hardware.attaching.questions import own_questions, settings_for
+from hardware.attaching.service import service_at
+from hardware.source import Source, open_source
+
+DEVICE_FLAGS = ("ids", "baud", "protocol", "port", "classes")
+CHECK_S = 3.0
+
+Say = Callable[[str], None]
+
+
+def attach(args: argparse.Namespace) -> int:
+    say: Say = print_aside if args.json else print_text
+    if args.seconds is not None:
+        check_number("--seconds", args.seconds, 0.01, 1e9)
+    address, own = parse_address(args.address, args.keys is not None), own_questions(args)
+    device = read_toml(args.device_file, dict[str, Any]) if args.device_file else {}
+    device |= {flag: getattr(args, flag) for flag in DEVICE_FLAGS if getattr(args, flag) is not None}
+    rate_hz = own.get("rate_hz") if args.rate is None else args.rate
+    say(f"Looking for {args.device}.")
+    with _ending_gently(), open_source(args.device, rate_hz=rate_hz, emulate=args.emulate, settings=device) as source:
+        say(f"Found {source.description}.")
+        if source.caution:
+            say(source.caution)
+        if args.check:
+            return _check(source, args, say)
+        settings = settings_for(source, own, args)
+        if not (settings.cues or settings.predictions or settings.rankings):
+            signals = ", ".join(source.signals)
+            raise CoAgentError(f"Name an event with --when EXPR --lead S. The signals are: {signals:.500}.")
+        _feed(source, settings, address, args, say)
+    return 0
+
+
+@contextmanager
+def _ending_gently() -> Iterator[None]:
+    """Take a request to terminate as Ctrl-C, so that the agent is saved and the report is given."""
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
+
+
+def _check(source: Source, args: argparse.Namespace, say: Say) -> int:
+    meter, seen = watch(source, args.seconds or CHECK_S)
+    if args.json:
+        print_json(_figures(source, meter) | {"signals": {name: each._asdict() for name, each in seen.items()}})
+    else:
+        rows = [[name, *(f"{value:.4g}" for value in each[:3]), each.missing] for name, each in seen.items()]
+        print_table(["signal", "lowest", "highest", "last", "missing"], rows)
+    say(_summary(source, meter))
+    slow = meter.rate_hz < SLOW_SHARE * source.rate_hz
+    if trouble := source.problem or (slow and f"That is too slow. {source.slow_hint}"):
+        say(trouble)
+    return 1 if trouble else 0
+
+
+def _feed(source: Source, settings: Settings, address: Address, args: argparse.Namespace, say: Say) -> None:
+    partner = args.partner or args.device.partition(":")[0] + "-emulated" * args.emulate
+    folders = {"keys": args.keys, "state": args.state, "record": args.record}
+    choices = {"partner": partner, "keys": args.keys, "reconfigure": args.reconfigure, "reset": args.reset}
+    with ExitStack() as stack:
+        bound = stack.enter_context(service_at(address, folders, args.emulate, say))
+        client = stack.enter_context(LiveClient(settings, address=bound, **choices))
+        _greet(client, say)
+        flags = ["--partner", partner] + ["--address", bound] * (bound != DEFAULT_ADDRESS)
+        flags += ["--keys", str(args.keys)] * (args.keys is not None)
+        typed = subprocess.list2cmdline(flags) if sys.platform == "win32" else shlex.join(flags)
+        if settings.cues or settings.rankings:
+            say(f"To hear and see the cues, run in another terminal: coagent cue {typed}")
+        say(f"To plot them: coagent monitor {typed}\nCtrl-C stops.")
+        feed = Feed(source, client, say)
+        with suppress(KeyboardInterrupt):
+            feed.run(args.seconds or math.inf)
+        cues = client.latest().cues
+    if args.json:
+        print_json(_figures(source, feed.meter) | {"cues": cues})
+    elif cues:
+        rows = [[name, cue.events, cue.cues, cue.timely, cue.averted, cue.false_alarms] for name, cue in cues.items()]
+        print_table(["cue", "events", "cues", "timely", "averted", "false alarms"], rows)
+    say(_summary(source, feed.meter))
+
+
+def _greet(client: LiveClient, say: Say) -> None:
+    try:
+        client.wait_ready()
+    except ServiceError as error:
+        if error.code == "settings_mismatch":
+            raise CoAgentError(f"{error} The flags are --reconfigure, --reset and --partner NAME.") from error
+        raise
+    if client.welcome and client.welcome.resumed:
+        say(f"Carrying on from {client.welcome.steps:,} samples.")
+    for name, cue in client.settings.cues.items():
+        say(f"  {name}: {cue.lead_s:g} s before {cue.when}")
+
+
+def _figures(source: Source, meter: Meter) -> dict[str, Any]:
+    counts = {name: getattr(meter, name) for name in ("seconds", "samples", "rate_hz", "incomplete", "late")}
+    return {"device": source.description, "nominal_rate_hz": source.rate_hz, **counts}
+
+
+def _summary(source: Source, meter: Meter) -> str:
+    return (
+        f"{meter.samples:,} samples in {meter.seconds:.1f} s: {meter.rate_hz:.1f} Hz, of a nominal {source.rate_hz:g}. "
+        f"{meter.incomplete:,} had missing values, and {meter.late:,} came late."
+    )

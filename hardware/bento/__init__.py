@@ -1,0 +1,1 @@
+"""The Bento Arm through brachIOplexus. Not tried against the real program."""

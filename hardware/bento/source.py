@@ -1,0 +1,135 @@
+"""The source `bento[:BUILD]`, which listens to brachIOplexus while that program drives the arm."""
+
+import math
+import time
+from contextlib import ExitStack, suppress
+from typing import Annotated, NamedTuple
+
+from msgspec import Meta, Struct
+
+from coagent.errors import CoAgentError, unknown_name
+from coagent.outputs import Output
+from coagent.settings.ranking import Ranking
+from hardware.bento.packets import HEAVY_LOAD, joint_values, records, switching_reply
+from hardware.emulators.bento import BentoEmulator
+from hardware.emulators.world import demonstration
+from hardware.source import Request, Sample, Source
+from hardware.threads import repeating
+from hardware.udp import LOOPBACK, Receiver
+from prosthesis.arm.bento import JOINTS
+from prosthesis.arm.interface import Arm, Reading
+
+RANKING = "next_joint"
+NAMES = [joint.name for joint in JOINTS]
+FIXED_ORDER = switching_reply(range(len(JOINTS)), [0.0] * len(JOINTS))
+FRESH_S = 0.25
+NUDGE_S = 0.5
+WHICH_BUILDS = (
+    "The stock release of brachIOplexus sends no sensor stream. Two builds do: the lab build with adaptive "
+    "switching (bento:lab, port 30002) and the IRLL fork (bento:irll, port 30007). "
+    "With the stock release, close it and attach dynamixel instead."
+)
+
+Port = Annotated[int, Meta(ge=0, le=65535)]
+
+
+class Build(NamedTuple):
+    port: int
+    reply_port: int | None
+    rate_hz: float
+
+
+BUILDS = {
+    "lab": Build(30002, 30003, 20.0),
+    "irll": Build(30007, None, 200.0),  # what this build is sent moves the arm, so it is sent nothing
+}
+
+
+class BentoSettings(Struct, frozen=True, forbid_unknown_fields=True):
+    host: str = LOOPBACK
+    port: Port | None = None
+    reply_port: Port | None = None
+    wait_s: Annotated[float, Meta(ge=0, le=86_400)] = 15.0
+
+
+class BentoArm(Arm):
+    """The newest packet, while it is fresh."""
+
+    def __init__(self, receiver: Receiver) -> None:
+        super().__init__(JOINTS)
+        self._receiver = receiver
+
+    def _read(self) -> Reading:
+        sample, now_s, n = self._receiver.latest, time.perf_counter(), len(JOINTS)
+        if sample is None or now_s - sample.time_s > FRESH_S:
+            return Reading.missing(now_s, n)
+        position, velocity, load, temperature = (tuple(sample.values[i * n : i * n + n]) for i in range(4))
+        return Reading(now_s, position, velocity, load, temperature)
+
+
+class BentoSource(Source):
+    def _open(self, request: Request, stack: ExitStack) -> None:
+        name, settings = request.argument or "lab", request.settings_as(BentoSettings)
+        if name not in BUILDS:
+            raise CoAgentError(f"{unknown_name('build', name, BUILDS)} {WHICH_BUILDS}")
+        build = BUILDS[name]
+        self._reply_port = build.reply_port and (settings.reply_port or build.reply_port)
+        self._reply = (FIXED_ORDER, math.inf)  # and when it expires
+        self._heavy = [False] * len(JOINTS)
+        port = build.port if settings.port is None else settings.port
+        host, port = (LOOPBACK, 0) if request.emulate else (settings.host, port)
+        self._receiver = Receiver(host, port, self._decode, stack)
+        self.rate_hz = request.rate_hz or build.rate_hz
+        if request.emulate:
+            program = BentoEmulator(demonstration(), self.rate_hz, waits=bool(build.reply_port), stack=stack)
+            self._reply_port = self._reply_port and program.port
+            program.start(self._receiver.address[1], stack)
+        self._peer, self._replied_s = LOOPBACK, time.perf_counter()
+        self._receiver.start(stack)
+        stack.enter_context(repeating(self._nudge))
+        self._receiver.await_first(settings.wait_s, WHICH_BUILDS)
+        self.arm = stack.enter_context(BentoArm(self._receiver))
+        self.signals = (*self.arm.signals, *(f"{joint}_moving" for joint in NAMES))
+        self.description = f"brachIOplexus, {name} build, on {self._receiver.where}"
+        if self._reply_port:
+            self.rankings = {RANKING: Ranking({joint: f"{joint}_moving > 0" for joint in NAMES})}
+            self.caution = "This build hangs without our replies. Turn its UDP link off before you stop this."
+
+    def read(self, timeout_s: float = 0.0) -> list[Sample]:
+        return self._receiver.read(timeout_s)
+
+    @property
+    def problem(self) -> str | None:
+        return self._receiver.problem(self.rate_hz)
+
+    def answer(self, output: Output) -> None:
+        """Pass on the ranking of joints. Soon after these stop, the program gets its fixed order back."""
+        ranking = output.rankings.get(RANKING)
+        if ranking and not output.stale and sorted(ranking.order) == sorted(NAMES):
+            order = [NAMES.index(joint) for joint in ranking.order]
+            reply = switching_reply(order, [ranking.probabilities[joint] for joint in NAMES])
+            self._reply = (reply, time.perf_counter() + 1.0)
+
+    def _send_reply(self, host: str, time_s: float) -> None:
+        self._peer, self._replied_s = host, time_s
+        if self._reply_port:
+            reply, expires_s = self._reply
+            with suppress(OSError):
+                self._receiver.socket.sendto(reply if time_s < expires_s else FIXED_ORDER, (host, self._reply_port))
+
+    def _nudge(self) -> None:
+        """The program may be waiting for the reply to a packet that was lost, or sent before we listened."""
+        time.sleep(0.05)
+        if time.perf_counter() - self._replied_s > NUDGE_S:
+            self._send_reply(self._peer, time.perf_counter())
+
+    def _decode(self, packet: bytes, time_s: float, host: str) -> Sample:
+        self._send_reply(host, time_s)  # first, and whatever came: the program hangs until it has one
+        found = records(packet)
+        joints = [joint_values(found.get(i), heavy) for i, heavy in enumerate(self._heavy)]
+        for i, (_, _, load, _, _) in enumerate(joints):
+            self._heavy[i] = self._heavy[i] if math.isnan(load) else load > HEAVY_LOAD
+        return Sample(time_s, [value for quantity in zip(*joints, strict=True) for value in quantity])
+
+
+SOURCE = BentoSource

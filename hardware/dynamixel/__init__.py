@@ -1,0 +1,1 @@
+"""ROBOTIS Dynamixel servos. Not run on a physical device."""

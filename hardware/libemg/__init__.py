@@ -1,0 +1,1 @@
+"""The decisions that LibEMG sends over UDP. Not tried against the real library."""

@@ -1,0 +1,1 @@
+"""What Dynamixel and Feetech buses have in common."""

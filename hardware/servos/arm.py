@@ -1,0 +1,147 @@
+"""A bus of servos behind the arm interface."""
+
+import math
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+
+from coagent.errors import CoAgentError
+from hardware.ports import PORT_FAULTS
+from hardware.servos.bus import Bus, Status
+from hardware.servos.roster import Roster
+from hardware.servos.survey import Servo
+from prosthesis.arm.interface import COMMAND_LIFE_S, Arm, Command, Joint, Reading
+
+REOPEN_S = 0.5
+MISSING = (math.nan,) * 4
+
+
+class ServoArm(Arm):
+    """With `allow_motion`, the first reading turns the torque on, with each joint holding where it is."""
+
+    def __init__(
+        self,
+        bus: Bus,
+        reopen: Callable[[], Bus],
+        servos: Sequence[Servo],
+        joints: Sequence[Joint],
+        clock: Callable[[], float] = time.perf_counter,
+        *,
+        allow_motion: bool = False,
+    ) -> None:
+        super().__init__(joints, allow_motion=allow_motion)
+        self.servos = tuple(servos)
+        self._bus: Bus | None = bus
+        self._table = bus.table
+        self._name = bus.port.serial.port
+        self._reopen = reopen
+        self._reopen_at_s = 0.0
+        self._clock = clock
+        self._roster = Roster([servo.id for servo in servos])
+        self._alarms: dict[int, str] = {}
+        self._unplugged: str | None = None
+        self._heard_s = [-math.inf] * len(servos)
+        self._engaged = [False] * len(servos)
+
+    @property
+    def problem(self) -> str | None:
+        silent = self._roster.silent
+        if self._unplugged:
+            return self._unplugged
+        if len(silent) == len(self.servos):
+            return "No servo answers. Check their power."
+        news = self._alarms | dict.fromkeys(silent, "no answer")
+        named = zip(self.servos, self.joints, strict=True)
+        return " ".join(f"Servo {s.id} ({joint.name}): {news[s.id]}." for s, joint in named if s.id in news) or None
+
+    def _read(self) -> Reading:
+        bus = self._bus or self._reconnect()
+        time_s = self._clock()
+        if bus is None:
+            return Reading.missing(time_s, len(self.servos))
+        try:
+            replies = self._ask(bus)
+            states = [
+                self._table.reading(replies[servo.id].data, servo.full_load) if servo.id in replies else MISSING
+                for servo in self.servos
+            ]
+            if self.allow_motion:
+                self._keep_engaged(bus, [state[0] for state in states], time_s)
+        except PORT_FAULTS:
+            self._lose_port()
+            return Reading.missing(time_s, len(self.servos))
+        position, velocity, load, temperature = zip(*states, strict=True)
+        return Reading(time_s, position, velocity, load, temperature)
+
+    def _ask(self, bus: Bus) -> Mapping[int, Status]:
+        asked = self._roster.to_ask(time.monotonic())
+        replies = bus.read_states(asked)
+        self._roster.note(asked, replies, time.monotonic())
+        for reply in replies.values():
+            if reply.error:
+                self._alarms[reply.id] = bus.alarm(reply.error)
+            else:
+                self._alarms.pop(reply.id, None)
+        return replies
+
+    def _keep_engaged(self, bus: Bus, positions_rad: Sequence[float], time_s: float) -> None:
+        """A servo that has been away may have lost power and sagged, so it must not be sent back to an old target."""
+        for i, position in enumerate(positions_rad):
+            if math.isnan(position):
+                if time_s - self._heard_s[i] > COMMAND_LIFE_S:
+                    self._disengage(i)
+            else:
+                self._heard_s[i] = time_s
+                self._engaged[i] = self._engaged[i] or self._engage(bus, i, position)
+
+    def _engage(self, bus: Bus, i: int, position_rad: float) -> bool:
+        """Torque goes on only once the servo is known to have a goal of staying where it is."""
+        servo, table = self.servos[i], self._table
+        if bus.read_setting(servo.id, table.model) != servo.model:
+            return False
+        if (torque := bus.read_setting(servo.id, table.torque)) != 0:
+            return torque is not None
+        block = table.order(position_rad, self.joints[i].max_speed_rad_s)[0]
+        bus.write(table.command.start, {servo.id: block})
+        if bus.read_setting(servo.id, table.goal) != table.goal.decode(block, table.command.start):
+            return False
+        bus.write(table.torque.address, {servo.id: table.torque.encode(1)})
+        return bool(bus.read_setting(servo.id, table.torque))
+
+    def _disengage(self, i: int) -> None:
+        self._engaged[i], self._targets[i] = False, math.nan
+
+    def _send(self, command: Command) -> Command:
+        blocks, goals, speeds = {}, [math.nan] * len(self.servos), list(command.speed_rad_s)
+        for i, (goal, speed) in enumerate(zip(*command, strict=True)):
+            if not self._engaged[i]:
+                self._disengage(i)
+            elif not math.isnan(goal):
+                blocks[self.servos[i].id], goals[i], speeds[i] = self._table.order(goal, speed)
+        try:
+            if self._bus and blocks and self._bus.write(self._table.command.start, blocks):
+                return Command(tuple(goals), tuple(speeds))
+        except PORT_FAULTS:
+            self._lose_port()
+        return Command((math.nan,) * len(goals), tuple(speeds))
+
+    def _lose_port(self) -> None:
+        self._release()  # at once, or a replugged adapter would come back under another name
+        self._unplugged = f"{self._name} is unplugged."
+        for i in range(len(self.servos)):
+            self._disengage(i)
+
+    def _reconnect(self) -> Bus | None:
+        if time.monotonic() >= self._reopen_at_s:
+            self._reopen_at_s = time.monotonic() + REOPEN_S
+            try:
+                self._bus, self._unplugged = self._reopen(), None
+            except CoAgentError as error:
+                self._unplugged = f"The connection is lost. {error}"
+        return self._bus
+
+    def _release(self) -> None:
+        bus, self._bus = self._bus, None
+        if bus is not None:
+            with suppress(*PORT_FAULTS):
+                bus.port.serial.close()

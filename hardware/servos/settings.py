@@ -1,0 +1,36 @@
+"""What a user may say about a servo bus. Whatever is left out is found on the bus."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from coagent.errors import CoAgentError
+from coagent.settings.limits import MAX_NAME_LENGTH
+
+MAX_SERVOS = 32
+
+ServoId = Annotated[int, Meta(ge=0, le=252)]
+
+
+class JointSettings(Struct, frozen=True, forbid_unknown_fields=True):
+    id: ServoId
+    name: Annotated[str, Meta(min_length=1, max_length=MAX_NAME_LENGTH // 2)] | None = None
+    gripper: bool | None = None
+    low_rad: float | None = None
+    high_rad: float | None = None
+    max_speed_rad_s: float | None = None
+
+
+class BusSettings(Struct, frozen=True, forbid_unknown_fields=True):
+    ids: tuple[ServoId, ...] = ()
+    baud: Annotated[int, Meta(ge=1200, le=12_000_000)] | None = None
+    protocol: Literal[1, 2] | None = None
+    timeout_s: Annotated[float, Meta(ge=0.001, le=5)] = 0.04  # a reply that takes longer is missing
+    joints: tuple[JointSettings, ...] = ()
+
+    def __post_init__(self) -> None:
+        for ids in (self.ids, [joint.id for joint in self.joints]):
+            if len(set(ids)) < len(ids):
+                raise CoAgentError("A servo's ID is listed twice")
+            if len(ids) > MAX_SERVOS:
+                raise CoAgentError(f"A bus may have at most {MAX_SERVOS} servos")

@@ -1,0 +1,1 @@
+"""Vibration motors on an Arduino. Not run on a physical device."""
