@@ -54,7 +54,7 @@ class Stage:
 
     @contextmanager
     def learner(self, agent: "CoAgent", learn: bool, state: Path, name: str) -> Iterator[Aid]:
-        """The agent as an aid. What it learns ends up in the service's file for `name`, even if the block is broken off."""
+        """The agent as an aid. What it learns is saved under `state`, even if the block is broken off."""
         try:
             yield Learner(agent, learn)
         finally:

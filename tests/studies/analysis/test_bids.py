@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 from coagent.cli import main
+from coagent.plugins import plugin_names
 from studies.study.simulation import simulate
 from studies.study.stage import SimulatedStage
 from tests.studies.analysis.validator import bids_errors
@@ -59,4 +60,16 @@ def test_the_validator_passes_an_untidy_study_before_and_after_a_withdrawal(stud
     export(study, tmp_path / "out")
     assert bids_errors(tmp_path / "out") == []
     main(["study", "withdraw", str(study), "--participant", "resumed", "--yes"])
+    assert bids_errors(tmp_path / "out") == []
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("task", plugin_names("task"))
+def test_a_new_study_of_any_task_can_be_simulated_reported_and_exported(tmp_path, task):
+    assert main(["study", "init", str(tmp_path), "--task", task, "--seed", "1"]) == 0
+    simulate(tmp_path, 2, workers=1)
+    assert main(["study", "report", str(tmp_path)]) == 0
+    summary = pd.read_csv(tmp_path / "simulated" / "tables" / "summary.csv")
+    assert (len(summary), summary["decision_s"].notna().all()) == (6, True)
+    assert export(tmp_path, tmp_path / "out") == 0
     assert bids_errors(tmp_path / "out") == []
