@@ -165,7 +165,7 @@ class Sitting:
 
     def _play(self, task: Task[Any], start: Record, aid: Aid, modality: tuple[str, ...]) -> dict[str, Any]:
         self.note("block_start", **start)
-        result = self._stage.play(task, start["seed"], aid, modality, self._journal.write)
+        result = self._stage.play(task, start, aid, modality, self._journal.write)
         measures = {name: None if isnan(value) else float(value) for name, value in result.measures.items()}
         outcome: dict[str, Any] = {
             "duration_s": result.duration_s,

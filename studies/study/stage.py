@@ -10,7 +10,7 @@ import numpy as np
 from coagent.service.server.store import agent_path
 from studies.blocks.aids import Aid, Learner
 from studies.blocks.loop import BlockResult, run_block
-from studies.blocks.players import Log, SimulatedPlayer
+from studies.blocks.players import Log, Record, SimulatedPlayer
 from studies.study.counterbalance import derive_seed
 from studies.study.questionnaire import Answer, Questionnaire
 from studies.tasks.task import Task
@@ -60,7 +60,8 @@ class Stage:
         finally:
             agent.save(agent_path(state, name))
 
-    def play(self, task: Task[Any], seed: int, aid: Aid, modality: tuple[str, ...], log: Log) -> BlockResult:
+    def play(self, task: Task[Any], start: Record, aid: Aid, modality: tuple[str, ...], log: Log) -> BlockResult:
+        """Play the block that the journal's record `start` opens."""
         raise NotImplementedError
 
 
@@ -89,7 +90,8 @@ class SimulatedStage(Stage):
                 rating = points[self._rng.binomial(len(points) - 1, self._leaning)]
                 yield item.name, rating if item.kind == "rating" else "(simulated)"
 
-    def play(self, task: Task[Any], seed: int, aid: Aid, modality: tuple[str, ...], log: Log) -> BlockResult:
+    def play(self, task: Task[Any], start: Record, aid: Aid, modality: tuple[str, ...], log: Log) -> BlockResult:
+        seed = start["seed"]
         result = run_block(task, seed, SimulatedPlayer(self._traits, derive_seed(seed, "player")), aid, log=log)
         self.block_zero_s = self._now_s
         self._now_s += result.duration_s

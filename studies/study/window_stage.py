@@ -19,10 +19,10 @@ from coagent.service.private import private_service
 from coagent.service.server.store import agent_path
 from coagent.settings.advice import AdviceOutput
 from studies.blocks.aids import Aid, Live
-from studies.blocks.clocks import RealClock
 from studies.blocks.loop import BlockResult, run_block
 from studies.blocks.person import Person, control_lines
-from studies.blocks.players import Log
+from studies.blocks.players import Log, Record
+from studies.study.marks import Marker, MarkingClock
 from studies.study.plan import Plan
 from studies.study.questionnaire import Answer, Questionnaire
 from studies.study.screens import BACK, BODY, ENTER, TEXT_SIZE, Button, Screens, counter, fits_one_line
@@ -90,8 +90,9 @@ class WindowStage(Stage):
     def instruct(self, task: Task[Any]) -> None:
         own = "\n\n".join([task.instructions(), "\n".join(control_lines(task))])
         self.page(self._words.instructions_title, self._words.instructions or own)
-        if self._devices and (samples := self._samples()):
-            self._try_cues(samples)
+        felt = [device for device in self._devices.values() if not isinstance(device, Marker)]
+        if felt and (samples := self._samples()):
+            self._try_cues(felt, samples)
 
     def rest(self, seconds: float) -> None:
         self._screens.rest(seconds)
@@ -139,15 +140,15 @@ class WindowStage(Stage):
         advice = [Output(advice=AdviceOutput(action, 1.0)) for action, way in enumerate(directions) if way is not None]
         return [plain_output({name: name == chosen for name in cues}) for chosen in cues] + advice
 
-    def _try_cues(self, samples: list[Output]) -> None:
-        screens, words, devices = self._screens, self._words, self._devices.values()
+    def _try_cues(self, devices: list[CueDevice], samples: list[Output]) -> None:
+        screens, words = self._screens, self._words
         tried, off_s = 0, 0.0
 
         def draw() -> None:
             buttons = [Button(pygame.K_SPACE, words.try_cue), Button(ENTER, words.next, tried >= len(samples))]
             screens.frame(words.cue_title, buttons, counter(max(tried - 1, 0) % len(samples), len(samples)))
             drawing.paragraph(screens.surface, words.cue, BODY, TEXT_SIZE)
-            if panel := _panel_among(list(devices)):
+            if panel := _panel_among(devices):
                 panel.draw(screens.surface, pygame.Rect(280, 260, 400, 76))
                 panel.presented(time.perf_counter())  # or the first block would report this onset as its own
 
@@ -189,10 +190,16 @@ class WindowStage(Stage):
             yield Live(client, learn)
             client.save()
 
-    def play(self, task: Task[Any], seed: int, aid: Aid, modality: tuple[str, ...], log: Log) -> BlockResult:
+    def play(self, task: Task[Any], start: Record, aid: Aid, modality: tuple[str, ...], log: Log) -> BlockResult:
         self._screens.countdown(COUNTDOWN_S)
-        clock, devices = RealClock(), [self._devices[choice] for choice in modality if choice in self._devices]
+        devices = [device for name, device in self._devices.items() if name in modality or isinstance(device, Marker)]
+        markers = [device for device in devices if isinstance(device, Marker)]
+        clock = MarkingClock(markers, start["block"], start["condition"])
         person = Person(self._window, clock, _panel_among(devices), self._sounds[0] if self._sounds else None)
+
+        def record(entry: Record) -> None:
+            log(entry)
+            clock.follow(entry)
 
         def tick(time_s: float) -> None:
             log({"type": "tick", "time_s": time_s, "zero_s": clock.zero - self._zero_s})
@@ -200,8 +207,17 @@ class WindowStage(Stage):
         pygame.mouse.set_visible(False)
         steps = self._plan.design.log_signals
         result = run_block(
-            task, seed, person, aid, clock=clock, devices=devices, log=log, log_steps=steps, each_second=tick
+            task,
+            start["seed"],
+            person,
+            aid,
+            clock=clock,
+            devices=devices,
+            log=record,
+            log_steps=steps,
+            each_second=tick,
         )
+        clock.end()
         pygame.mouse.set_visible(True)
         self.block_zero_s = clock.zero - self._zero_s
         return result

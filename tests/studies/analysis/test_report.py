@@ -1,5 +1,4 @@
 import re
-from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -11,8 +10,6 @@ from studies.study.archive import Archive
 from studies.study.simulation import simulate
 from studies.study.stage import SimulatedStage
 from tests.studies.study.bell import Crashing, stand_in, write_design
-
-STORED = Path(__file__).parent / "format-1"
 
 
 def report(study, *words, page="report.html"):

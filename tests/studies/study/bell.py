@@ -6,6 +6,7 @@ from typing import ClassVar
 import msgspec
 
 from coagent.outputs import Output
+from coagent.senses.device import CueDevice
 from coagent.settings.agent import Settings
 from coagent.settings.questions import Cue
 from studies.study.archive import Archive
@@ -96,7 +97,21 @@ class Bell(Task[Tower], frozen=True):
         return Ringer(world, traits, rng, self.delay_s)
 
 
+class Notebook(CueDevice):
+    """A marker output that keeps what it is sent."""
+
+    name = "notebook"
+    marks: ClassVar[list] = []
+
+    def present(self, scene, started):
+        self.marks += [(start.kind, start.requested_s) for start in started]
+
+    def mark(self, text, time_s=None):
+        self.marks.append((text, time_s))
+
+
 TASK = Bell()
+ENTRY_POINTS = f"[coagent.tasks]\nbell = {__name__}:TASK\n[coagent.outputs]\nnotebook = {__name__}:Notebook\n"
 
 
 def register(folder):
@@ -104,7 +119,7 @@ def register(folder):
     info = folder / "bell-1.dist-info"
     info.mkdir(parents=True)
     (info / "METADATA").write_text("Metadata-Version: 2.1\nName: bell\nVersion: 1\n", encoding="utf-8")
-    (info / "entry_points.txt").write_text("[coagent.tasks]\nbell = tests.studies.study.bell:TASK\n", encoding="utf-8")
+    (info / "entry_points.txt").write_text(ENTRY_POINTS, encoding="utf-8")
     return folder
 
 
@@ -150,7 +165,7 @@ class Crashing(SimulatedStage):
         super().__init__(0)
         self.left = block
 
-    def play(self, task, seed, aid, modality, log):
+    def play(self, task, start, aid, modality, log):
         self.left -= 1
 
         def failing(record):
@@ -158,4 +173,4 @@ class Crashing(SimulatedStage):
             if not self.left and record.get("trial") == 2:
                 raise RuntimeError("crash")
 
-        return super().play(task, seed, aid, modality, failing)
+        return super().play(task, start, aid, modality, failing)

@@ -13,7 +13,7 @@ from studies.study.history import read_history
 from studies.study.plan import read_plan
 from studies.study.questionnaire import RAW_TLX, Item, Questionnaire
 from studies.study.stage import Stopped
-from tests.studies.study.bell import write_design
+from tests.studies.study.bell import Notebook, write_design
 
 LIGHT = {"modality": "light"}
 
@@ -116,3 +116,20 @@ def test_a_study_that_needs_sound_will_not_start_without_it(study, script, capsy
     assert run(study) == 2
     assert len(capsys.readouterr().err.splitlines()) == 1
     assert not (study / "data").exists()
+
+
+def test_a_marker_output_is_told_of_blocks_trials_and_presses_even_with_no_cue(study, script, monkeypatch):
+    marks = []
+    monkeypatch.setattr(Notebook, "marks", marks)
+    presses = [[], [key("SPACE"), pygame.event.Event(pygame.KEYUP, key=pygame.K_SPACE)]]
+    monkeypatch.setattr(Window, "events", lambda window: presses.pop(0) if presses else [])
+    write_design(study, seed=2, cues={"modality": "notebook"}, options={"duration_s": 2})
+    script += ["y", "RETURN", "RETURN"]
+    assert run(study) == 1
+    assert [text for text, _ in marks] == [
+        *("block/1/start/quiet", "input/press/down", "input/press/up"),
+        *("trial/1/onset", "trial/1/response", "block/1/end"),
+    ]
+    times_s = dict(marks)
+    assert times_s["trial/1/onset"] - times_s["block/1/start/quiet"] == pytest.approx(0.5)
+    assert times_s["trial/1/response"] == times_s["input/press/down"]

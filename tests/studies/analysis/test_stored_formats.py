@@ -1,0 +1,35 @@
+"""Folders as released versions wrote them. Never remake one: add another when the format changes.
+
+In format-1, `data/` comes from scripted key presses in a real window, with a kill -9 in the first block. Its task is
+not installed here, so the test also shows that the saved data are enough.
+"""
+
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from coagent.cli import main
+
+
+def test_a_study_of_format_1_can_be_reported_exported_and_withdrawn_from(tmp_path):
+    study = shutil.copytree(Path(__file__).parent / "format-1", tmp_path / "study")
+    assert main(["study", "report", str(study)]) == 0
+    blocks, trials, answers, contrasts = (
+        pd.read_csv(study / "tables" / f"{name}.csv") for name in ("blocks", "trials", "answers", "contrasts")
+    )
+    assert list(blocks["status"]) == ["broken", "complete", "complete"]
+    assert list(trials["decision_s"]) == pytest.approx([0.36622, 0.27441], abs=1e-5)
+    assert trials["from_cue_onset_s"][0] == pytest.approx(0.86622 - 0.22276, abs=1e-5)
+    assert (answers["rating"][0], answers["text"][1]) == (5, "scripted")
+    assert list(contrasts["difference"]) == pytest.approx([0, 0.09180], abs=1e-5)
+
+    assert main(["study", "export", str(study), "--bids", str(tmp_path / "bids")]) == 0
+    (signals,) = (tmp_path / "bids").rglob("*run-2_stim.tsv.gz")
+    assert pd.read_csv(signals, header=None)[0].agg(["size", "sum"]).tolist() == [40, 5]
+    assert main(["study", "withdraw", str(study), "--participant", "007", "--yes"]) == 0
+    assert not list(tmp_path.rglob("sub-007*"))
+
+    assert main(["study", "report", str(study)]) == 0
+    assert pd.read_csv(study / "simulated" / "tables" / "contrasts.csv")["difference"][1] == pytest.approx(0)
