@@ -45,7 +45,7 @@ class Screens:
         return self._wait(card, "Enter to start    Esc to leave", ready)
 
     def conclude(self, title: str, rows: Sequence[tuple[str, str]], note: str) -> bool:
-        """Show a round's figures. True if the player wants another."""
+        """Show a round's figures, and as much of `note` as fits. True if the player wants another."""
         card = self._card(title)
         pitch = min(36, (BODY.height - 70) // len(rows))
         for index, (label, value) in enumerate(rows):
@@ -53,7 +53,10 @@ class Screens:
             drawing.text(card, label, (BODY.left, y), 18, theme.MUTED, "midleft")
             drawing.text(card, value, (BODY.right, y), 20, theme.TEXT, "midright", bold=True)
             pygame.draw.line(card, theme.RAISED, (BODY.left, y + pitch // 2), (BODY.right, y + pitch // 2))
-        drawing.paragraph(card, note, BODY.move(0, pitch * len(rows) + 16), 16, theme.WARNING)
+        notes = note.splitlines()
+        lines = drawing.wrap(note, 14, BODY.width) if len(notes) == 1 else notes
+        for line, y in zip(lines, range(BODY.top + pitch * len(rows) + 14, BODY.bottom, 20), strict=False):
+            drawing.text(card, line, (BODY.left, y), 14, theme.WARNING, width=BODY.width)
         return self._wait(card, "Enter to play again    Esc to leave", lambda: True)
 
     def _card(self, title: str) -> pygame.Surface:

@@ -9,8 +9,6 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-from coagent.service.live import LiveClient
-from coagent.service.private import private_service
 
 from coagent.errors import CoAgentError
 from coagent.reports.terminal import print_table, print_text
@@ -18,6 +16,8 @@ from coagent.senses.device import CueDevice, Presentation, open_device
 from coagent.senses.panel import CuePanel
 from coagent.senses.sound import Sound
 from coagent.senses.window import Window
+from coagent.service.live import LiveClient
+from coagent.service.private import private_service
 from studies.blocks.aids import Aid, Live, Oracle, Reactive
 from studies.blocks.clocks import RealClock
 from studies.blocks.loop import BlockResult, run_block
@@ -28,7 +28,7 @@ from studies.play.screens import Screens
 from studies.tasks.task import CANVAS, Task
 
 LOG_VERSION = 1
-READY_TIMEOUT_S = 180
+READY_TIMEOUT_S = 600
 ABOUT_AID = {
     "co-agent": "A co-agent plays beside you. It starts out knowing nothing, and helps once it has learned enough.",
     "recipe": "The published recipe plays beside you. It starts out knowing nothing.",
@@ -106,10 +106,7 @@ def _explanation(aid: Aid) -> str:
     """What the co-agent has come to rely on, if it is still there to ask."""
     if not isinstance(aid, Live):
         return ""
-    try:
-        return "\n".join(explained.text for explained in aid.agent.explain().values())
-    except CoAgentError as error:
-        return f"The co-agent has stopped: {error}"
+    return aid.agent.problem or "\n".join(f"[{name}] {why.text}" for name, why in aid.agent.explain().items())
 
 
 def _conclude(screens: Screens, task: Task[Any], result: BlockResult, seed: int, note: str) -> bool:
