@@ -28,6 +28,10 @@ class Option(Struct, frozen=True):
     age: int  # steps
 
 
+def optional(index: int) -> int | None:
+    return None if index == NONE else index
+
+
 class ExoCortex:
     """Watches a partner's observations, actions and rewards, plans for it, and advises."""
 
@@ -55,10 +59,10 @@ class ExoCortex:
             raise CoAgentError(f"The planner takes {len(self.mind.signals)} signals, not {values.size}.")
         if not NONE <= action < self.advice.actions:
             raise CoAgentError(f"action must be from 0 to {self.advice.actions - 1}, not {action}.")
-        advised, confidence, option = watch(self.mind, values, int(action), float(reward), bool(restart), bool(learn))
-        if option == NONE:
-            return AdviceOutput(None if advised == NONE else advised, confidence)
-        return AdviceOutput(advised, confidence, option, self._goal(option))
+        answer = watch(self.mind, values, int(action), float(reward), bool(restart), bool(learn))
+        advised, confidence, option, explore = answer
+        goal = None if option == NONE else self._goal(option)
+        return AdviceOutput(optional(advised), confidence, optional(option), goal, optional(explore))
 
     def think(self) -> None:
         """Do the last step's planning now, rather than at the start of the next."""

@@ -32,7 +32,7 @@ def blank_mind(advice: Advice, n_signals: int, seed: int) -> Mind:
     setup.value_backups = advice.backups - setup.option_backups
     setup.modelling = setup.discovering = advice.backups > 0
     setup.prioritised, setup.replacing = advice.prioritised, advice.replacement
-    state.cell, state.radius = NONE, FIRST_RADIUS
+    state.cell, state.radius, state.chance = NONE, FIRST_RADIUS, 0.5
     state.random = np.random.default_rng(seed).integers(1, RANDOM_MODULUS)
     mind.cells["first"] = NONE
     return mind
@@ -69,6 +69,7 @@ def check_mind(mind: Mind) -> None:
         and within(mind.state["steps"], 0, 2**62)
         and within(mind.options["anchor"], 0, len(mind.cells))
         and within(mind.plans["action"], 0, actions)
+        and within(mind.cells["way"], NONE, actions)
         and within(mind.cells["landmark"], NONE, len(mind.signals))
         and within(mind.rows["width"], 0, LINKS + 1)
         and not mind.rows["width"][used:].any()

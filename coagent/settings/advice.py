@@ -42,10 +42,12 @@ class AdviceOutput(Struct, frozen=True):
     """A suggested action, or None while the co-agent is unsure.
 
     Where the action is the first step of an option, `option` is its key on the keyboard and `goal` the readings
-    that it heads for, in signal order, with None for the signals that do not matter.
+    that it heads for, in signal order, with None for the signals that do not matter. `explore` is for a partner
+    that can afford mistakes: the first step towards an action that has not been tried enough, if one is in reach.
     """
 
     action: int | None
     confidence: float
     option: int | None = None
     goal: tuple[float | None, ...] | None = None
+    explore: int | None = None

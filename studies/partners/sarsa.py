@@ -18,11 +18,12 @@ ABSENT = -1
 FAINTEST_TRACE = 1e-3
 LONGEST_TRACE = 1000
 
-SETUP = record(step_size="f8", fading="f8", discount="f8", epsilon="f8", steps="i8", traced="i8")
+SETUP = record(fading="f8", discount="f8", epsilon="f8", steps="i8", traced="i8")
 
 
 class Sarsa(NamedTuple):
     setup: Records  # (1,)
+    step_sizes: F64  # (active,): one for each place in the list of features
     weights: F64  # (features, actions)
     past_features: I64  # (trace length, active): a ring of the latest steps, which stands for the trace
     past_actions: I64
@@ -48,10 +49,11 @@ def make_sarsa(
         raise CoAgentError("A Sarsa partner needs at least one feature, one action and one active feature.")
     fading = discount * trace_decay
     length = 1 + np.count_nonzero(fading ** np.arange(1, LONGEST_TRACE) >= FAINTEST_TRACE)
-    setup = np.array([(step_size, fading, discount, epsilon, 0, 0)], SETUP)
+    setup = np.array([(fading, discount, epsilon, 0, 0)], SETUP)
     weights = np.ones((n_features, n_actions)) * np.reshape(initial, (-1, 1))
     past = np.zeros((length, n_active), np.int64)
-    return Sarsa(setup, weights, past, np.zeros(length, np.int64), np.zeros(n_actions), np.zeros(n_actions))
+    steps = np.full(n_active, step_size / n_active)
+    return Sarsa(setup, steps, weights, past, np.zeros(length, np.int64), np.zeros(n_actions), np.zeros(n_actions))
 
 
 @kernel(_nrt=False)
@@ -75,20 +77,17 @@ def evaluate(player: Sarsa, features: I64, epsilon: float) -> float:
 
 @kernel(_nrt=False)
 def error_of(weights: F64, features: I64, action: int, target: float) -> float:
-    """The TD error, divided by the number of features that share it."""
-    active = 0
     for feature in features:
         if feature != ABSENT:
             target -= weights[feature, action]
-            active += 1
-    return target / max(active, 1)
+    return target
 
 
 @kernel(_nrt=False)
-def nudge(weights: F64, features: I64, action: int, change: float) -> None:
-    for feature in features:
-        if feature != ABSENT:
-            weights[feature, action] += change
+def nudge(player: Sarsa, features: I64, action: int, error: float) -> None:
+    for index in range(len(features)):
+        if features[index] != ABSENT:
+            player.weights[features[index], action] += player.step_sizes[index] * error
 
 
 @kernel(_nrt=False)
@@ -99,10 +98,10 @@ def learn(player: Sarsa, features: I64, reward: float, ended: bool) -> None:
         return
     target = reward if ended else reward + setup.discount * evaluate(player, features, setup.epsilon)
     slot = (setup.steps - 1) % length
-    change = setup.step_size * error_of(player.weights, player.past_features[slot], player.past_actions[slot], target)
+    error = error_of(player.weights, player.past_features[slot], player.past_actions[slot], target)
     for _ in range(setup.traced):
-        nudge(player.weights, player.past_features[slot], player.past_actions[slot], change)
-        change *= setup.fading
+        nudge(player, player.past_features[slot], player.past_actions[slot], error)
+        error *= setup.fading
         slot = slot - 1 if slot else length - 1
     if ended:
         setup.traced = 0

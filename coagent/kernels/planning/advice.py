@@ -2,7 +2,7 @@
 
 import math
 
-from coagent.kernels.jit import kernel
+from coagent.kernels.jit import Records, kernel
 from coagent.kernels.planning.mind import NONE, Mind, first_link
 from coagent.kernels.planning.oak import serves_plan
 from coagent.kernels.planning.options import carries_on
@@ -33,27 +33,45 @@ def outcome_variance(mind: Mind, cell: int, action: int) -> float:
 
 
 @kernel(inner=True, _nrt=False)
+def middling_rival(rows: Records, cell: int, action: int, actions: int) -> tuple[int, int]:
+    """The median of the other actions tried here (the better of two), or NONE, and how many those are."""
+    rivals = 0
+    for other in range(actions):
+        rivals += other != action and rows[cell, other].count > 0
+    median, highest = NONE, -math.inf
+    for rival in range(actions):
+        if rival != action and rows[cell, rival].count > 0 and rows[cell, rival].q > highest:
+            no_worse = 0
+            for other in range(actions):
+                no_worse += (
+                    other != action and rows[cell, other].count > 0 and rows[cell, other].q >= rows[cell, rival].q
+                )
+            if 2 * no_worse >= rivals:
+                median, highest = rival, rows[cell, rival].q
+    return median, rivals
+
+
+@kernel(inner=True, _nrt=False)
 def confidence_in(mind: Mind, cell: int, action: int) -> float:
-    """The evidence, from 0 to 1, that `action` beats the mean of the others tried here, times the share tried.
+    """The evidence, from 0 to 1, that `action` beats a middling one, less a share for the actions not tried here.
 
     The doubt has three parts: the outcomes' variance, one imagined outcome of a kind not yet seen, and the planning
-    still to do. Comparing with the mean, not the runner-up, keeps two equally good ways from silencing the advice.
+    still to do. Comparing with the median, not the runner-up, keeps two equally good ways from silencing the advice.
+    An untried action matters less the longer the partner has passed it over, as a person does a wall.
     """
     state, actions, rows = mind.state[0], mind.setup[0].actions, mind.rows
-    rivals, lead, widest = 0, 0.0, 0.0
+    visits = 0.0
     for other in range(actions):
-        if other != action and rows[cell, other].count > 0:
-            gap = rows[cell, action].q - rows[cell, other].q
-            rivals, lead, widest = rivals + 1, lead + gap, max(widest, gap)
-    if lead <= 0:
+        visits += rows[cell, other].count
+    rival, rivals = middling_rival(rows, cell, action, actions)
+    lead = 0.0 if rival == NONE else rows[cell, action].q - rows[cell, rival].q
+    if not lead > 0:
         return 0.0
     doubt = (state.backlog + 10 * TOLERANCE * state.span) ** 2
-    for other in range(actions):
-        count = rows[cell, other].count
-        if count > 0:
-            variance = outcome_variance(mind, cell, other) + state.chance * widest**2 / count
-            doubt += variance / count / (1 if other == action else rivals**2)
-    return float(math.erf(lead / rivals / math.sqrt(2 * doubt + 1e-300)) * (rivals + 1) / actions)
+    for compared in (action, rival):
+        count = rows[cell, compared].count
+        doubt += (outcome_variance(mind, cell, compared) + state.chance * lead**2 / count) / count
+    return float(math.erf(lead / math.sqrt(2 * doubt + 1e-300)) * (1 - (actions - 1 - rivals) / (actions + visits)))
 
 
 @kernel(_nrt=False)
@@ -66,7 +84,7 @@ def advise(mind: Mind, cell: int) -> tuple[int, float, int]:
         return int(mind.plans[chord, cell].action), 1.0, chord
     action = best_action(mind, cell)
     confidence = 0.0 if action == NONE else confidence_in(mind, cell, action)
-    if not confidence >= SURE:
+    if not confidence > SURE:
         return NONE, confidence, NONE
     longest, steps = NONE, 0.0
     for option in range(chord):

@@ -13,16 +13,16 @@ from coagent.kernels.planning.options import set_bonus
 from coagent.kernels.planning.search import lowest_likely_value, reassess
 
 FIRST_RADIUS = 0.2
-SLOW = 0.15  # a landmark signal moves on fewer than this share of steps
+SLOW = 0.15  # a landmark signal moves on fewer than this share of actions
 
 
 @kernel(inner=True, _nrt=False)
-def measure_signals(mind: Mind, values: F64) -> None:
+def measure_signals(mind: Mind, values: F64, acted: bool) -> None:
     """Update each signal's mean absolute deviation, clipped against wild readings, and its reach: 1 / cell radius."""
     state = mind.state[0]
     for index in range(len(values)):
         signal, value = mind.signals[index], values[index]
-        if math.isnan(value):
+        if not abs(value) < 1e100:
             continue
         signal.count = min(signal.count + 1, 1e5)
         miss = value - signal.centre
@@ -31,7 +31,8 @@ def measure_signals(mind: Mind, values: F64) -> None:
         signal.centre += miss / signal.count
         if signal.count > 1:
             signal.spread += (abs(miss) - signal.spread) / signal.count
-            signal.moves += ((value != signal.last) - signal.moves) / signal.count
+        if acted:
+            signal.moves += ((value != signal.last) - signal.moves) / min(signal.count, 200.0)
         signal.last = value
         signal.fractional |= value % 1 != 0
         width = state.radius * signal.spread
@@ -128,19 +129,25 @@ def evict(mind: Mind) -> int:
 
 @kernel(inner=True, _nrt=False)
 def add_cell(mind: Mind, values: F64) -> int:
-    state = mind.state[0]
+    """A newcomer is credited with the average use, or it would be the first to go."""
+    state, credit = mind.state[0], 0.0
+    for other in range(state.used):
+        credit += (mind.cells[other].traffic + mind.cells[other].credit) / state.used
     if state.used < len(mind.cells):
         cell = int(state.used)
         state.used += 1
-    else:
+    elif mind.setup[0].replacing:
         cell = evict(mind)
+    else:
+        return nearest(mind, values, math.inf, NONE)
     for signal in range(len(values)):
         mind.prototypes[cell, signal] = values[signal]
     feature = mind.cells[cell]
     feature.value = lowest_likely_value(mind)
     if mind.setup[0].discount == 1 and state.cell != NONE:
         feature.value = mind.cells[state.cell].value
-    feature.error, feature.traffic, feature.credit, feature.merit, feature.landmark = math.nan, 0.0, 0.0, 1.0, NONE
+    feature.error, feature.traffic, feature.credit, feature.merit, feature.landmark = math.nan, 0.0, credit, 1.0, NONE
+    feature.way, state.uncharted = NONE, True
     for option in range(len(mind.options)):
         set_bonus(mind, option, cell)
     return cell
@@ -149,7 +156,7 @@ def add_cell(mind: Mind, values: F64) -> int:
 @kernel(inner=True, _nrt=False)
 def locate(mind: Mind, values: F64, action: int) -> int:
     """The cell for these readings, made if need be. NONE if missing readings leave it in doubt."""
-    measure_signals(mind, values)
+    measure_signals(mind, values, action != NONE)
     if incomplete(mind.signals, values):
         return recognise(mind, values)
     cell = expected_cell(mind, values, action) if action != NONE and mind.state[0].cell != NONE else NONE

@@ -5,8 +5,9 @@ import math
 from coagent.kernels.jit import F64, kernel
 from coagent.kernels.planning.advice import advise
 from coagent.kernels.planning.cells import locate, note_landmark, recognise
+from coagent.kernels.planning.curiosity import action_to_explore, chart_ways, doubt_everything, enough_trials
 from coagent.kernels.planning.mind import NONE, Mind
-from coagent.kernels.planning.model import MEMORY, learn_row
+from coagent.kernels.planning.model import believed, learn_row
 from coagent.kernels.planning.oak import REVIEW_STEPS, retire_misled, review, track_utility
 from coagent.kernels.planning.options import plan_options
 from coagent.kernels.planning.search import forget_values, learn_directly, plan_values, reassess
@@ -22,6 +23,7 @@ def learn_outcome(mind: Mind, cell: int, action: int, to: int, reward: float) ->
     if learn_row(mind, cell, action, to, reward) and setup.replacing:
         retire_misled(mind, cell, action)
     reassess(mind.cells, mind.rows, cell, state.rate)
+    state.uncharted |= row.trials <= enough_trials(mind)
     for option in range(len(mind.options)):
         moved = mind.options[option].intensity if math.isnan(before) else abs(row.q - before)
         mind.plans[option, cell].pending += moved
@@ -52,20 +54,27 @@ def think(mind: Mind) -> None:
     if state.upset:
         state.upset = False
         forget_values(mind)
+    if state.shaken:
+        state.shaken = False
+        doubt_everything(mind)
+    if state.uncharted or state.steps % REVIEW_STEPS == 0:
+        chart_ways(mind)
     spare = setup.value_backups - plan_values(mind, setup.value_backups)
     plan_options(mind, setup.option_backups + spare)
 
 
 @kernel(_nrt=False)
-def watch(mind: Mind, values: F64, action: int, reward: float, restart: bool, learn: bool) -> tuple[int, float, int]:
-    """Take in the readings and the action and reward that led to them. Returns what `advise` does.
+def watch(
+    mind: Mind, values: F64, action: int, reward: float, restart: bool, learn: bool
+) -> tuple[int, float, int, int]:
+    """Take in readings, and the action and reward that led to them. Returns the advice and an action to explore.
 
     With no discount the end of an episode is one more transition, to the start of the next.
     """
     think(mind)
     state, origin = mind.state[0], int(mind.state[0].cell)
-    if learn and not math.isnan(reward):
-        state.usual_reward += (reward - state.usual_reward) / min(state.steps + 1, MEMORY)
+    if learn:
+        reward = believed(state, reward)
     cell = locate(mind, values, action) if learn else recognise(mind, values)
     if learn:
         ended = restart and mind.setup[0].discount < 1
@@ -76,4 +85,5 @@ def watch(mind: Mind, values: F64, action: int, reward: float, restart: bool, le
         state.steps += 1
         state.owed = state.used > 0
     state.cell = cell
-    return advise(mind, cell)
+    advised, confidence, option = advise(mind, cell)
+    return advised, confidence, option, action_to_explore(mind, cell)

@@ -1,12 +1,15 @@
 """The expectation model: for each cell and choice, the reward and the next feature vector."""
 
 import math
+from typing import Any
 
 from coagent.kernels.jit import Records, kernel
 from coagent.kernels.planning.mind import LINKS, NONE, Mind, first_link
 
 MEMORY = 1000.0  # outcomes that a row averages over
 RARE = 0.26  # only a run of outcomes rarer than this can show that the world has changed
+STEADY = 0.1  # a world in which fewer actions than this fail to repeat their outcome
+WILD = 1000.0  # times the largest reward so far
 LOG_CHANGED = math.log(1e-6)
 
 
@@ -36,7 +39,7 @@ def clear_row(cells: Records, rows: Records, links: Records, cell: int, choice: 
     row, start = rows[cell, choice], first_link(rows, cell, choice)
     for index in range(start, start + row.width):
         unchain(cells, links, index)
-    row.width = row.run = 0
+    row.width = row.run = row.trials = 0
     row.q = row.reward = row.variance = row.extra_steps = row.count = row.rewards = 0.0
 
 
@@ -73,9 +76,9 @@ def look_ahead(cells: Records, rows: Records, links: Records, cell: int, choice:
 
 
 @kernel(inner=True, _nrt=False)
-def chance_of(rows: Records, links: Records, cell: int, action: int, to: int, reward: float) -> float:
-    """The model's chance of an outcome, with half a count of doubt. `to` is NONE for the end of an episode."""
-    row, start = rows[cell, action], first_link(rows, cell, action)
+def chance_of(mind: Mind, cell: int, action: int, to: int, reward: float) -> float:
+    """The model's chance of an outcome, with more doubt in a chancier world. `to` is NONE for an episode's end."""
+    links, row, start = mind.links, mind.rows[cell, action], first_link(mind.rows, cell, action)
     chance = 1.0 if to == NONE else 0.0
     for index in range(start, start + row.width):
         if to == NONE:
@@ -84,21 +87,41 @@ def chance_of(rows: Records, links: Records, cell: int, action: int, to: int, re
             chance += links[index].weight
     if (reward - row.reward) ** 2 > 16 * row.variance + 1e-18 * reward**2:
         chance = 0.0
-    return float((row.count * max(chance, 0.0) + 0.5) / (row.count + 1))
+    doubt = 0.02 + 2 * mind.state[0].chance
+    return float((row.count * max(chance, 0.0) + doubt) / (row.count + 2 * doubt))
 
 
 @kernel(inner=True, _nrt=False)
 def contradicted(mind: Mind, cell: int, action: int, to: int, reward: float) -> bool:
-    """Follow the run of equal outcomes, and say whether the row as it stood before the run would hardly give it."""
+    """Follow the run of equal outcomes, and say whether the row as it stood before the run would hardly give it.
+
+    In a steady world that is known to have changed, one surprise on the first try since then is enough.
+    """
     state, row = mind.state[0], mind.rows[cell, action]
     if row.run == 0 or to != row.run_cell or reward != row.run_reward:
         row.run, row.run_cell, row.run_reward = 0, to, reward
-        chance = chance_of(mind.rows, mind.links, cell, action, to, reward)
+        chance = chance_of(mind, cell, action, to, reward)
         row.run_log_chance = math.log(chance) if chance < RARE else 0.0
     row.run += 1
     if row.count > 0:
-        state.chance += ((row.run == 1) - state.chance) / min(state.steps + 1, MEMORY)
-    return bool(row.run * row.run_log_chance < LOG_CHANGED)
+        state.repeats = min(state.repeats + 1, MEMORY)
+        state.chance += ((row.run == 1) - state.chance) / (state.repeats + 1)
+    suspect = row.trials == 0 and state.chance < STEADY and row.run_log_chance < 0
+    return bool(suspect or row.run * row.run_log_chance < LOG_CHANGED)
+
+
+@kernel(inner=True, _nrt=False)
+def believed(state: Any, reward: float) -> float:
+    """The reward, or NaN for a wild one. A second of about the same size is taken to be real."""
+    size = abs(reward)
+    if not size < 1e100:
+        return math.nan
+    if 0 < WILD * state.largest_reward < size and not 0.1 * size < state.doubted_reward < 10 * size:
+        state.doubted_reward = size
+        return math.nan
+    state.largest_reward = max(state.largest_reward, size)
+    state.usual_reward += (reward - state.usual_reward) / min(state.steps + 1, MEMORY)
+    return reward
 
 
 @kernel(inner=True, _nrt=False)
@@ -111,11 +134,14 @@ def learn_row(mind: Mind, cell: int, action: int, to: int, reward: float) -> boo
     row, start = rows[cell, action], first_link(rows, cell, action)
     changed = contradicted(mind, cell, action, to, row.reward if math.isnan(reward) else reward)
     if changed:
-        mind.state[0].changes += 1
-        mind.state[0].upset |= row.run_reward < row.reward - 0.1 * abs(row.reward)
+        state, lost = mind.state[0], row.run_reward < row.reward - 0.1 * abs(row.reward)
+        state.changes += 1
+        state.upset |= lost
+        state.shaken |= lost and row.trials > 0
         clear_row(cells, rows, links, cell, action)
         reward = row.run_reward
     row.count = min(row.count + 1, MEMORY)
+    row.trials += 1
     for index in range(start, start + row.width):
         links[index].weight *= 1 - 1 / row.count
     if to != NONE:

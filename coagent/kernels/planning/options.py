@@ -14,7 +14,7 @@ from coagent.kernels.planning.model import add_weight, clear_row, look_ahead
 from coagent.kernels.planning.search import reassess
 
 PATIENCE = 0.99  # a bonus is discounted at least this much, or an option could put it off for ever
-TOLERANCE = 1e-4  # of the bonus
+TOLERANCE = 1e-3  # of the bonus
 
 
 @kernel(inner=True, _nrt=False)

@@ -1,0 +1,57 @@
+"""A partner that learns nothing: it acts at random, or does as its exo-cortex says."""
+
+import numpy as np
+
+from coagent.kernels.jit import F64, I64, kernel
+from coagent.kernels.planning.advice import advise, best_action
+from coagent.kernels.planning.cells import recognise
+from coagent.kernels.planning.cortex import think, watch
+from coagent.kernels.planning.mind import NONE, Mind
+from coagent.kernels.planning.search import plan_values
+from studies.worlds.solver import as_policy
+from studies.worlds.tabular import ENDED, TabularWorld, move, pick
+
+
+@kernel()
+def walk(mind: Mind, world: TabularWorld, state: int, steps: int, randomness: float, rng: np.random.Generator) -> int:
+    """Take steps from `state`, or from a start if that is ENDED, and return the state reached."""
+    action, reward = NONE, np.nan
+    for step in range(steps + 1):
+        restart = state == ENDED
+        if restart:
+            state = pick(world.start, rng.random())
+        action, _, _, curious = watch(mind, world.observations[state], action, reward, restart, step >= 0)
+        if step == steps:
+            break
+        action = action if curious == NONE else curious
+        if action == NONE or rng.random() < randomness:
+            action = int(rng.random() * world.chances.shape[1])
+        state, reward = move(world, state, action, rng.random())
+    think(mind)
+    return state
+
+
+@kernel()
+def chosen_actions(mind: Mind, observations: F64, withholding: bool) -> I64:
+    """The advice for each observation or, without `withholding`, the plan's best guess. NONE where there is none."""
+    actions = np.empty(len(observations), np.int64)
+    for state in range(len(actions)):
+        cell = recognise(mind, observations[state])
+        actions[state] = advise(mind, cell)[0] if withholding else best_action(mind, cell)
+    return actions
+
+
+def planned_policy(mind: Mind, world: TabularWorld, withholding: bool = False) -> F64:
+    """As (states, actions) chances, random where there is no advice."""
+    return as_policy(chosen_actions(mind, world.observations, withholding), world.chances.shape[1])
+
+
+@kernel()
+def backups_to_reach(mind: Mind, cell: int, value: float) -> float:
+    """Plan until a cell is worth `value`. NaN if the values settle short of it."""
+    done = 0
+    while mind.cells[cell].value < value:
+        if plan_values(mind, 1) == 0 or done > 1_000_000:
+            return np.nan
+        done += 1
+    return done
