@@ -28,7 +28,7 @@ def blank_mind(advice: Advice, n_signals: int, seed: int) -> Mind:
     )
     setup, state = mind.setup[0], mind.state[0]
     setup.actions, setup.discount = advice.actions, advice.discount
-    setup.option_backups = advice.backups // 4 if advice.options else 0
+    setup.option_backups = (advice.backups + 2) // 4 if advice.options else 0
     setup.value_backups = advice.backups - setup.option_backups
     setup.modelling = setup.discovering = advice.backups > 0
     setup.prioritised, setup.replacing = advice.prioritised, advice.replacement

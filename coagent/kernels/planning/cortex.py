@@ -59,8 +59,8 @@ def think(mind: Mind) -> None:
         doubt_everything(mind)
     if state.uncharted or state.steps % REVIEW_STEPS == 0:
         chart_ways(mind)
-    spare = setup.value_backups - plan_values(mind, setup.value_backups)
-    plan_options(mind, setup.option_backups + spare)
+    plan_values(mind, setup.value_backups)
+    plan_options(mind, setup.option_backups)
 
 
 @kernel(_nrt=False)

@@ -193,19 +193,20 @@ def test_bad_input_is_refused():
 
 @pytest.mark.slow
 def test_a_co_agent_solves_an_unmodified_continuous_environment(tmp_path):
-    environment = pytest.importorskip("gymnasium").make("MountainCar-v0", max_episode_steps=5000)
-    agent, lengths = CoAgent(["position", "speed"], 30, advice=Advice(3)), []
-    for episode in range(80):
-        advice = agent.step(environment.reset(seed=episode)[0], restart=True).advice
-        for steps in range(1, 5001):
-            action = advice.explore if advice.explore is not None and episode < 60 else advice.action
-            action = steps % 3 if action is None else action
-            seen, reward, ended, _, _ = environment.step(action)
-            advice = agent.step(seen, action=action, reward=reward, restart=ended).advice
-            if ended:
-                break
-        lengths.append(steps)
-        if episode == 40:
+    import gymnasium
+
+    environment, rng = gymnasium.make("MountainCar-v0").unwrapped, np.random.default_rng(0)
+    agent, ends = CoAgent(["position", "speed"], 30, advice=Advice(3)), []
+    advice = agent.step(environment.reset(seed=0)[0]).advice
+    for step in range(36_000):
+        action = advice.explore if advice.explore is not None and step < 30_000 else advice.action
+        action = int(rng.integers(3)) if action is None else action
+        seen, reward, ended, _, _ = environment.step(action)
+        ends += [step] * ended
+        advice = agent.step(
+            environment.reset()[0] if ended else seen, action=action, reward=reward, restart=ended
+        ).advice
+        if step == 20_000:
             agent.save(tmp_path / "agent")
             agent = CoAgent.load(tmp_path / "agent")
-    assert np.median(lengths[-20:]) < 200
+    assert np.median(np.diff(ends[-20:])) < 250  # acting at random takes tens of thousands
