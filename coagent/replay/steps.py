@@ -25,7 +25,7 @@ def step_table(recording: Recording, rows: slice, outputs: Outputs) -> pd.DataFr
     columns: list[tuple[str, Any]] = [("row", numbers + 1), ("time_s", times_s)]
     for name, cue in outputs.cues.items():
         columns += [(f"{name}_{field}", cue[field].astype(np.int8)) for field in ("on", "happening")]
-        columns.append((f"{name}_state", np.array(CUE_STATES)[cue["state"]]))
+        columns.append((f"{name}_state", pd.Categorical.from_codes(cue["state"], pd.Index(CUE_STATES))))
         columns += [(f"{name}_{field}", cue[field]) for field in ("probability", "events", "timely", "false_alarms")]
     for name, values in outputs.predictions.items():
         columns += [

@@ -1,6 +1,9 @@
 """LeRobot data sets and ROS 2 bags."""
 
 import json
+import sqlite3
+import struct
+from contextlib import closing
 
 import numpy as np
 import pandas as pd
@@ -90,3 +93,24 @@ def test_a_bag_matches_joints_by_name_and_never_looks_ahead(tmp_path, storage):
     assert read_recording(path, Hints(topics=["force"])).values[:, 0].tolist() == [0, 10, 20, 30, 40]
     with pytest.raises(CoAgentError, match="Did you mean '/force'"):
         read_recording(path, Hints(topics=["/forse"]))
+
+
+def test_a_humble_bag_has_no_definitions_and_may_lack_its_metadata_file(tmp_path):
+    """Built byte by byte, so that the library is not only reading what it wrote."""
+    with closing(sqlite3.connect(tmp_path / "run_0.db3")) as database, database:
+        database.executescript(
+            "CREATE TABLE schema(schema_version, ros_distro); INSERT INTO schema VALUES (3, 'humble');"
+            "CREATE TABLE metadata(id INTEGER PRIMARY KEY, metadata_version, metadata);"
+            "CREATE TABLE topics(id INTEGER PRIMARY KEY, name, type, serialization_format, offered_qos_profiles);"
+            "CREATE TABLE messages(id INTEGER PRIMARY KEY, topic_id, timestamp, data);"
+            "INSERT INTO topics VALUES (1, '/wrist', 'geometry_msgs/msg/Wrench', 'cdr', ''),"
+            "(2, '/hand', 'my_lab/msg/Hand', 'cdr', '');"
+        )
+        for step in range(60):
+            cdr = b"\0\1\0\0" + struct.pack("<6d", 0, 0, step % 5, 0, -1, 0)
+            rows = [(topic, 17 * 10**17 + step * 10**7, cdr) for topic in (1, 2)]
+            database.executemany("INSERT INTO messages VALUES (NULL, ?, ?, ?)", rows)
+    recording = read_recording(tmp_path / "run_0.db3")
+    assert recording.signals == tuple(f"wrist_{part}_{axis}" for part in ("force", "torque") for axis in "xyz")
+    assert (recording.rate_hz, recording.values[3].tolist()) == (100, [0, 0, 3, 0, -1, 0])
+    assert "/hand" in recording.notes[0]
