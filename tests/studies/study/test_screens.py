@@ -5,6 +5,7 @@ from contextlib import ExitStack
 import pytest
 
 from coagent.cli import main
+from coagent.plugins import plugin_names
 from coagent.senses import drawing
 from coagent.senses.window import Window, pygame
 from studies.study import screens, window_stage
@@ -133,3 +134,14 @@ def test_a_marker_output_is_told_of_blocks_trials_and_presses_even_with_no_cue(s
     times_s = dict(marks)
     assert times_s["trial/1/onset"] - times_s["block/1/start/quiet"] == pytest.approx(0.5)
     assert times_s["trial/1/response"] == times_s["input/press/down"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("task", plugin_names("task"))
+def test_any_task_can_be_played_with_a_co_agent_in_the_service(study, script, task):
+    conditions = [{"name": "learning", "aid": "co-agent"}]
+    write_design(study, task=task, cues=LIGHT, options={"duration_s": 2}, conditions=conditions, blocks=2)
+    script += ["y", *["SPACE", "RETURN"] * 30]
+    assert run(study) == 0
+    first, second = read_history(study / "data" / "sub-007" / "journal.jsonl", ("step",)).attempts
+    assert second.start["agent_steps"] == len(first.records) > 0
