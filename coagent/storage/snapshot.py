@@ -39,7 +39,7 @@ class Snapshot:
         header = _Header("coagent", VERSION, msgspec.Raw(msgspec.json.encode(self.settings)))
         with (
             replacing(Path(path)) as file,
-            zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+            zipfile.ZipFile(file, "w") as archive,
         ):
             archive.writestr(HEADER, msgspec.json.encode(header))
             for name, array in self.arrays.items():
