@@ -1,0 +1,1 @@
+"""The animal-learning problems of Rafiee et al., and their linear baseline."""
