@@ -74,7 +74,7 @@ class CoAgent:
         self._actions = min(
             MAX_ACTIONS if self._follows_action else 2**31, settings.advice.actions if settings.advice else 2**31
         )
-        self.run(np.empty((0, len(settings.signals))))  # loads the kernels, so that the first step is as quick as the rest
+        self.run(np.empty((0, len(settings.signals))))  # loads the kernels ahead of the first step
 
     @property
     def steps(self) -> int:
@@ -133,7 +133,7 @@ class CoAgent:
         return Outputs.joined([self._advance(samples.part(a, b), bool(learning[a:b].any())) for a, b in spans])
 
     def _advance(self, samples: Samples, learn: bool) -> Outputs:
-        sensed = self._senses.run(samples.rows, samples.time_s, samples.restart)
+        sensed = self._senses.run(samples.rows, samples.time_s, samples.restart, learn)
         reports = np.empty((len(samples.rows), len(self.settings.cues)), REPORT)
         rankings, advice = self._specialists.run(samples, sensed, learn, reports)
         every = self._learner.run(sensed, samples.partner, learn, reports)

@@ -39,7 +39,7 @@ def _by_name(values: Any, signals: Sequence[str]) -> list[Any]:
 
 
 def _labelled(values: Any, signals: Sequence[str]) -> bool:
-    return isinstance(values, Mapping) or (hasattr(values, "keys") and all(name in values for name in signals))
+    return hasattr(values, "keys") and (isinstance(values, Mapping) or all(name in values for name in signals))
 
 
 def one_sample(

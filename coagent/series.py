@@ -57,9 +57,8 @@ class Outputs:
                 self._settings.cues, self._reports[row].tolist(), strict=True
             )
         }
-        predictions, errors, surprise = (
-            dict(zip(self._settings.predictions, values, strict=True)) for values in self._answers[row].tolist()
-        )
+        names = self._settings.predictions
+        predictions, errors, surprise = [dict(zip(names, values)) for values in self._answers[row].tolist()]  # noqa: B905
         rankings = {name: ranker.output(self.rankings[name][row]) for name, ranker in self._rankers.items()}
         advice = self.advice[row] if self.advice else None
         return Output(cues, predictions, errors, surprise, self.learning_progress.item(row), rankings, advice)

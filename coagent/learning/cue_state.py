@@ -7,11 +7,10 @@ import numpy as np
 from coagent.kernels.agent import state as s
 from coagent.kernels.layout import random_state
 from coagent.learning.plan import Plan, common_places
-from coagent.learning.tuning import CUE_TUNE
 
 # How likely each clock is thought to be before any event: the timers, the margin's approach, then all others together.
 TIMER_PRIORS = (0.12, 0.18, 0.04, 0.06, 0.01, 0.01)
-OUTLOOK_PRIOR, MARGIN_PRIOR, OTHERS_PRIOR = 0.05, 0.15, 0.28
+OUTLOOK_PRIOR, HERALD_PRIOR, MARGIN_PRIOR, OTHERS_PRIOR = 0.05, 0.15, 0.15, 0.28
 FIRST_WAIT = (0.05, 0.075, 0.075, 2.0)  # the base rate before any event, as leads spent in each span
 
 
@@ -22,13 +21,14 @@ def blank_cues(plan: Plan) -> s.Cues:
     columns = s.FIRST_CLOCK + clocks.shape[1] + channels * s.VIEW_COLUMNS
     priors = np.full(clocks.shape[1], OTHERS_PRIOR / (channels * s.CHANNEL_CLOCKS - 1))
     priors[: s.TIMERS], priors[s.APPROACH - s.CHANNEL_CLOCKS] = TIMER_PRIORS, MARGIN_PRIOR
-    priors[s.TIMERS : s.OWN_CLOCKS] = OUTLOOK_PRIOR
+    priors[s.TIMERS : s.HERALD_CLOCK], priors[s.HERALD_CLOCK] = OUTLOOK_PRIOR, HERALD_PRIOR
     clocks["prior"], clocks["aim"] = np.log(priors), s.AIM
     views = np.zeros((count, channels), s.VIEW)
     views["keeps_on"] = 0.5
+    heralds = np.zeros((count, s.HERALDS + 1), s.HERALD)
+    heralds["fired"] = -s.NEVER
     cues = np.zeros(count, s.CUE)
     cues["usual"], cues["turned_at"], cues["heeding"], cues["threshold"] = FIRST_WAIT, s.NEVER, 0.5, 1.0
-    cues["tune"] = CUE_TUNE
     for record, (name, cue) in zip(cues, settings.cues.items(), strict=True):
         record.lead_s, record.miss_cost, record.recipe = cue.lead_s, cue.miss_cost, cue.recipe is not None
         record.rearm = 1.0 if cue.rearm_s is None else cue.rearm_s / cue.lead_s
@@ -37,6 +37,7 @@ def blank_cues(plan: Plan) -> s.Cues:
         cues,
         views,
         clocks,
+        heralds,
         np.zeros((count, s.PENDING, columns), np.float32),
         np.zeros((count, s.PENDING, clocks.shape[1], s.SPANS), np.float32),
         np.zeros((count, s.MEMORY, columns), np.float32),

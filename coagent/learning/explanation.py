@@ -81,6 +81,8 @@ def _column_shares(learner: Learner, c: int) -> Any:
 def _column(learner: Learner, c: int, column: int) -> _Phrase:
     plan, clocks = learner.plan, learner.cues.clocks.shape[1]
     signals = len(plan.settings.signals)
+    if column in (s.HERALD_SAYS, s.FIRST_CLOCK + s.HERALD_CLOCK):
+        return _heralds(learner, c)
     if column < s.FIRST_ANSWER:
         return _Phrase(_OWN[column])
     if column < s.FIRST_FEATURE:
@@ -99,12 +101,25 @@ def _column(learner: Learner, c: int, column: int) -> _Phrase:
     return _source(learner, FEATURES + (channel if channel < signals else signals + c)).within(pattern)
 
 
+def _heralds(learner: Learner, c: int) -> _Phrase:
+    names, patterns, signals = learner.plan.settings.signals, [], []
+    found = [herald for herald in learner.cues.heralds[c][: s.HERALDS] if herald.on]
+    for herald in sorted(found, key=lambda herald: -herald.score)[:3]:
+        on, off = ([n for i, n in enumerate(names) if bits >> i % s.BITS & 1] for bits in (herald.on, herald.off))
+        patterns.append(" with ".join(on) + "".join(f" without {name}" for name in off))
+        signals += on + off
+    return _Phrase(f"time since the pattern {', or '.join(patterns)}" if found else "a past pattern", tuple(signals))
+
+
 def _source(learner: Learner, index: int, depth: int = 0) -> _Phrase:
     plan, names = learner.plan, learner.plan.settings.signals
     if index < FEATURES:
         return _feature(learner, learner.knowledge.features[index], depth)
+    if 0 <= (voice := index - FEATURES - len(plan.channels)) < len(plan.voices):
+        c, part = divmod(voice, s.VOICES)
+        return _heralds(learner, c) if part < s.STAGES else _Phrase(f"the forecast of {list(plan.settings.cues)[c]}")
     if (channel := index - FEATURES) >= len(plan.channels):
-        demon = learner.knowledge.demons[channel - len(plan.channels)]
+        demon = learner.knowledge.demons[voice - len(plan.voices)]
         asked = _source(learner, FEATURES + demon.channel if demon.channel >= 0 else demon.source, depth + 1)
         return asked.within(f"the {demon.horizon_s:.2g} s prediction of {{}}")
     texts = [*names, *(cue.when for cue in plan.settings.cues.values()), *plan.targets]

@@ -1,18 +1,19 @@
 """Builds, carries over and checks the features and demons that a co-agent's questions share."""
 
 from collections.abc import Iterator
+from itertools import chain
 
 import numpy as np
 
 from coagent.kernels.agent.answers import ANY_ACTION, BLEND, DEMON, GAIN, PRIOR, forget_feature
 from coagent.kernels.agent.pool import BIAS, FEATURE, FEATURES, PARTS, POOL, RIDGE, TRACE, YOUTH
-from coagent.kernels.agent.state import QUESTIONS
+from coagent.kernels.agent.state import QUESTIONS, VOICES
 from coagent.kernels.agent.stepping import Knowledge
 from coagent.kernels.jit import Records
 from coagent.kernels.layout import random_state
 from coagent.learning.plan import Plan, common_places
-from coagent.learning.tuning import POOL_TUNE
 
+KEPT_VOICES = 3 * VOICES  # predictions always hear the first three cues
 MARGIN_HORIZONS = (0.4, 0.9, 2.0)  # in leads: every cue asks what its own margin will do
 
 
@@ -22,7 +23,7 @@ def blank_knowledge(plan: Plan) -> Knowledge:
     pool["random"], pool["scale_s"] = random_state(settings.seed), plan.scale_s
     pool["shortest"], pool["longest"] = plan.shortest_s, plan.longest_s
     pool["construction"], pool["answer_features"] = settings.construction, settings.answer_features
-    pool["tune"] = POOL_TUNE
+    pool["pace"] = 1
     shared["covariance"] = PRIOR * np.eye(FEATURES)
     demons = _blank_demons(plan)
     return Knowledge(pool, shared, _first_features(plan, demons), demons, np.zeros(len(plan.sources)))
@@ -51,7 +52,10 @@ def _first_features(plan: Plan, demons: Records) -> Records:
     features[0].kind = BIAS
     asked = list(dict.fromkeys(int(channel) for channel in demons["channel"] if channel >= 0))
     others = [channel for channel in range(len(plan.settings.signals)) if channel not in asked]
-    for feature, (channel, seconds) in zip(features[1:], _traces(plan, asked, others), strict=False):
+    voices = range(len(plan.channels), len(plan.channels) + min(len(plan.voices), KEPT_VOICES) * bool(plan.questions))
+    features["born"][1 : 1 + len(voices)] = 2**62  # they say nothing until the first events, so they stay young
+    starts = chain(((voice, 0.0) for voice in voices), _traces(plan, asked, others))
+    for feature, (channel, seconds) in zip(features[1:], starts, strict=False):
         feature.kind, feature.parts, feature.source[0], feature.seconds = TRACE, 1, FEATURES + channel, seconds
     return features
 

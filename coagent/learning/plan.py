@@ -4,7 +4,7 @@ from collections.abc import Hashable, Sequence
 from statistics import geometric_mean
 
 from coagent.kernels.agent.pool import FEATURES
-from coagent.kernels.agent.state import QUESTIONS
+from coagent.kernels.agent.state import QUESTIONS, VOICES
 from coagent.settings.agent import Settings
 from coagent.settings.limits import MAX_ACTIONS
 
@@ -26,7 +26,8 @@ class Plan:
             )
         )
         self.demons: list[Hashable] = [*self.questions, *((cue, q) for cue in self.cues for q in range(QUESTIONS))]
-        self.sources: list[Hashable] = [*range(FEATURES), *self.channels, *self.demons]
+        self.voices: list[Hashable] = [(cue, "voice", v) for cue in self.cues for v in range(VOICES)]
+        self.sources: list[Hashable] = [*range(FEATURES), *self.channels, *self.voices, *self.demons]
         timescales = [*(c.lead_s for c in settings.cues.values()), *(p.horizon_s for p in asked)]
         timescales = timescales or [10 / settings.rate_hz]
         self.shortest_s, self.longest_s, self.scale_s = min(timescales), max(timescales), geometric_mean(timescales)

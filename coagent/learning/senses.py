@@ -32,12 +32,12 @@ class Senses:
     def steps(self) -> int:
         return int(self._keeper["steps"][0])
 
-    def run(self, rows: F64, time_s: F64, restart: Bools) -> Sensed:
+    def run(self, rows: F64, time_s: F64, restart: Bools, learn: bool) -> Sensed:
         dt_s, breaks = np.empty(len(rows)), restart.copy()
         keep_time(self._keeper, time_s, breaks, dt_s)
         expressions = self._evaluator.with_margins(rows, dt_s, breaks)
         readings = np.empty((len(rows), READINGS, len(self._channels)))
-        sense(self._keeper, self._channels, rows, expressions, len(self._plan.cues), dt_s, readings)
+        sense(self._keeper, self._channels, rows, expressions, len(self._plan.cues), dt_s, learn, readings)
         return Sensed(dt_s, breaks, expressions[0], readings)
 
     def inherit(self, old: "Senses") -> None:

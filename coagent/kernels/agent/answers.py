@@ -16,7 +16,7 @@ HEADS = 2  # one learns the answer's distance from the long-run mean, one its di
 PRESENT, RECENT, USUAL, BLEND = range(HEADS, HEADS + 4)  # three guesses that need no learning, and the blend of all
 GUESSES = BLEND + 1
 ANY_ACTION = -1
-PRIOR = 1.0  # the variance of a new weight
+PRIOR, NEWBORN = 1.0, 0.25  # the variance of a weight at the start, and when its feature is born later
 
 DEMON = record(
     channel="i8",  # the channel that is its cumulant, or -1 if `source` is
@@ -41,6 +41,7 @@ DEMON = record(
     lived="f8",  # horizons of experience
     drift="f8",
     spread="f8",
+    magnitude="f8",
     counted="f8",
     usual_error="f8",
     progress="f8",
@@ -100,9 +101,9 @@ def learn(demon: Any, shared: Any, x_next: F64, target: F64, gamma: float, decay
         z[i] = decay * z[i] + dutch * k[i]
     for h in range(HEADS):
         w = demon.w[h]
-        moved = dot(w, shared.x) - demon.fitted[h]
-        demon.fitted[h] = dot(w, x_next)
-        delta = target[h] + gamma * demon.fitted[h] - dot(w, shared.x)
+        before = dot(w, shared.x)
+        moved, demon.fitted[h] = before - demon.fitted[h], dot(w, x_next)
+        delta = target[h] + gamma * demon.fitted[h] - before
         add(w, delta + moved, z)
         add(w, -moved * rho, k)
 
@@ -130,13 +131,14 @@ def check(demon: Any, old: F64, cumulant: float, gamma: float, keep: float) -> N
     demon.counted = (1 - (1 - gamma) / 4) * demon.counted + 1
     demon.drift += (delta - demon.drift) / demon.counted
     demon.spread += (delta * delta - demon.spread) / demon.checked
+    demon.magnitude += (abs(delta) - demon.magnitude) / demon.checked
     error = math.sqrt(max(0.0, demon.squared[BLEND, BLEND]) / demon.checked)
     demon.usual_error += (error - demon.usual_error) / demon.checked
     demon.progress = (demon.usual_error - error) / demon.usual_error if demon.usual_error > 0 else 0.0
 
 
 @kernel(inner=True, _nrt=False)
-def blend(demon: Any, ridge: float) -> float:
+def blend(demon: Any, ridge: float, learning: bool) -> float:
     """Mix the guesses, after one exact step towards the mix of least recent error: from the worst to the best."""
     mix, squared = demon.mix, demon.squared
     best, worst, lowest, highest, answer = 0, 0, math.inf, -math.inf, 0.0
@@ -149,7 +151,7 @@ def blend(demon: Any, ridge: float) -> float:
         if slope > highest and mix[g] > 0:
             worst, highest = g, slope
     curvature = (1 + ridge) * (squared[best, best] + squared[worst, worst]) - 2 * squared[best, worst]
-    shift = min(mix[worst], (highest - lowest) / curvature) if curvature > 0 and highest > lowest else 0.0
+    shift = min(mix[worst], (highest - lowest) / curvature) if learning and curvature > 0 and highest > lowest else 0.0
     mix[worst] -= shift
     mix[best] += shift
     for g in range(BLEND):
@@ -158,7 +160,7 @@ def blend(demon: Any, ridge: float) -> float:
 
 
 @kernel(_nrt=False)
-def forget_feature(demons: Records, shared: Any, slot: int, prior: float) -> None:
+def forget_feature(demons: Records, shared: Any, slot: int) -> None:
     """Hand a feature's weight to the features that can stand in for it, and ease out the rest, so no answer jumps.
 
     The first part is the optimal brain surgeon of Hassibi and Stork (1993).
@@ -178,4 +180,4 @@ def forget_feature(demons: Records, shared: Any, slot: int, prior: float) -> Non
         add(demon.behaviour, -demon.behaviour[slot], shared.gain)
     for i in range(FEATURES):
         shared.covariance[slot, i] = shared.covariance[i, slot] = 0.0
-    shared.covariance[slot, slot], shared.x[slot] = prior, 0.0
+    shared.covariance[slot, slot], shared.x[slot] = NEWBORN, 0.0

@@ -12,6 +12,11 @@ from coagent.kernels.agent.answers import BLEND
 from coagent.kernels.jit import F32, F64, Records, kernel
 
 FIRST_KNOT, KNOT_GAP = -1.5, 1 / 3
+FAITH, FAR_FAITH = 0.7, 0.5  # how often an untested clock is taken to be right, when the event seems near and far
+VAGUENESS = 0.35  # leads by which it is then taken to err
+PRIOR_LEADS = 0.8  # the weight of those beliefs, as leads of experience
+TRUST_RATE = 1.1  # independent observations in one lead
+LEAST_TRUST = 15.0  # nats behind the best clock, so that any can come back
 
 
 @kernel(inner=True, _nrt=False)
@@ -20,7 +25,9 @@ def read_clocks(cue: Any, views: Records, clocks: Records, origin: float, demons
     for h in range(len(clocks)):
         channel, kind = divmod(h - s.OWN_CLOCKS, s.CHANNEL_CLOCKS)
         left = s.NEVER
-        if s.TIMERS <= h < s.OWN_CLOCKS:
+        if h == s.HERALD_CLOCK:
+            left = cue.herald_left
+        elif s.TIMERS <= h < s.HERALD_CLOCK:
             # On a ramp, the discounted mean is the value one horizon ahead.
             demon, margin = demons[h - s.TIMERS], views[len(views) - 1].level + origin
             if demon.guess[BLEND] > margin and row[s.FIRST_ANSWER + h - s.TIMERS] != 0:
@@ -89,7 +96,6 @@ def locate(left: float) -> tuple[int, float]:
 @kernel(inner=True, _nrt=False)
 def consult_clocks(cue: Any, clocks: Records, row: F32, forecasts: F32, mixed: F64) -> None:
     """Write each clock's chance of each span to `forecasts`, and their trusted mean to `mixed`."""
-    tune = cue.tune
     best, trusted, base = -math.inf, 0.0, cue.usual[0] + cue.usual[1] + cue.usual[2] + cue.usual[3]
     for h in range(len(clocks)):
         best = max(best, clocks[h].score + clocks[h].prior)
@@ -98,17 +104,17 @@ def consult_clocks(cue: Any, clocks: Records, row: F32, forecasts: F32, mixed: F
         clock, left = clocks[h], float(row[s.FIRST_CLOCK + h])
         knot, part = locate(left)
         below, total = 0.0, 0.0
-        faith = tune[0] if -0.5 < left < 4 else tune[1] if left < s.NEVER / 2 else 0.0
+        faith = FAITH if -0.5 < left < 4 else FAR_FAITH if left < s.NEVER / 2 else 0.0
         for span in range(s.SPANS):
             # Before any evidence, the clock is taken to be roughly right.
-            edge = (s.SOONEST + 0.75 * span - left) / tune[2]
+            edge = (s.SOONEST + 0.75 * span - left) / VAGUENESS
             upto = 1.0 if span == s.CALM else 0.5 + 0.5 * edge / math.sqrt(1 + edge * edge)
             prior = faith * (upto - below) + (1 - faith) * cue.usual[span] / base
             below = upto
             seen = (1 - part) * clock.outcomes[knot, span] + part * clock.outcomes[knot + 1, span]
-            forecasts[h, span] = seen + tune[3] * prior
+            forecasts[h, span] = seen + PRIOR_LEADS * prior
             total += forecasts[h, span]
-        clock.score = max(clock.score, best - tune[4])
+        clock.score = max(clock.score, best - LEAST_TRUST)
         clock.trust = math.exp(clock.score + clock.prior - best)
         trusted += clock.trust
         for span in range(s.SPANS):
@@ -128,5 +134,5 @@ def teach_clocks(cue: Any, clocks: Records, row: F32, forecasts: F32, span: int,
         clock.outcomes[knot, span] += weight * (1 - part)
         clock.outcomes[knot + 1, span] += weight * part
         clock.score += (
-            weight * cue.tune[5] * (cue.tune[6] if span == s.LATE else 1.0) * math.log(forecasts[h, span] + 0.003)
+            weight * TRUST_RATE * (s.LATE_HEED if span == s.LATE else 1.0) * math.log(forecasts[h, span] + 0.003)
         )

@@ -1,25 +1,22 @@
-"""One step of one cue: see what happened, look, learn, and decide."""
+"""What happens around one cue: its events, its outcomes, its partner's response, and when it is on."""
 
 import math
 from typing import Any
 
 from coagent.kernels.agent import state as s
-from coagent.kernels.agent.clocks import consult_clocks, read_clocks, set_clocks
-from coagent.kernels.agent.deciding import BASE, CLOCKS, FOREST, blend_forecasts, try_thresholds, urgency
-from coagent.kernels.agent.forest import consult_forest
+from coagent.kernels.agent.clocks import set_clocks
+from coagent.kernels.agent.deciding import try_thresholds, urgency
+from coagent.kernels.agent.heralds import LONGEST_DELAY, note_event
 from coagent.kernels.agent.ledger import SLACK, close_oldest, note, settle_event
 from coagent.kernels.agent.lessons import age_lessons, label
-from coagent.kernels.agent.pool import FEATURES
-from coagent.kernels.agent.sensing import CENTRED, MISSING_S, VALUE
-from coagent.kernels.agent.views import describe_view
-from coagent.kernels.jit import F32, F64, Records, kernel
+from coagent.kernels.jit import F32, Records, kernel
 
 
 @kernel(inner=True, _nrt=False)
 def watch(cue: Any, holds: float, dt: float, restart: bool) -> bool:
     """Follow the condition, which is NaN when unknown, and say whether an event starts now."""
     if restart:
-        cue.now += 2 * s.LATEST  # nothing before a break pairs with anything after it
+        cue.now += 2 * LONGEST_DELAY  # nothing before a break pairs with anything after it
         cue.since[:] = 0.0
         cue.waiting, cue.ledger.open, cue.quiet, cue.holds = 0, 0, 0.0, False
         cue.trial_opened[:] = s.NEVER
@@ -31,7 +28,7 @@ def watch(cue: Any, holds: float, dt: float, restart: bool) -> bool:
         cue.trial_opened[:] = s.NEVER
     crossed = holds == 1 and not cue.holds
     event = bool(crossed and cue.quiet >= cue.rearm - SLACK and not restart)
-    cue.ledger.merged += crossed and not event and cue.ledger.events > 0
+    cue.ledger.merged += crossed and not event and not restart
     if holds == 0 and cue.holds:
         cue.since[1] = 0.0
     cue.holds = cue.holds if math.isnan(holds) else holds == 1
@@ -46,7 +43,9 @@ def heeded(cue: Any) -> bool:
 
 
 @kernel(inner=True, _nrt=False)
-def settle(cue: Any, views: Records, clocks: Records, pending: F32, event: bool, learning: bool) -> None:
+def settle(
+    cue: Any, views: Records, clocks: Records, heralds: Records, pending: F32, event: bool, learning: bool
+) -> None:
     """Close cues whose time has run out, and learn from an event that starts now.
 
     An averted cue is taught the event that would have come, so that its question stays "what if the partner
@@ -60,36 +59,21 @@ def settle(cue: Any, views: Records, clocks: Records, pending: F32, event: bool,
         close_oldest(ledger)
         if learning:
             cue.heeding += 0.3 * ((cue.turned_at < s.NEVER) - cue.heeding)
-            age_lessons(cue, clocks, 1.0)
+            age_lessons(cue, clocks)
         if averted:
             label(cue, min(cue.turned_at, due), due)
+            note_event(cue, heralds, due)
             cue.since[:] = cue.now - due
         cue.turned_at, cue.responded = s.NEVER, False
     if event:
         if settle_event(ledger, cue.now) and learning and cue.turned_at == s.NEVER:
             cue.heeding *= 0.7
         slot = label(cue, cue.now, cue.now)
+        note_event(cue, heralds, cue.now)
         if learning and slot >= 0:
             set_clocks(cue, views, clocks, pending[slot], cue.pending_wait[slot])
-            age_lessons(cue, clocks, 1.0)
+            age_lessons(cue, clocks)
         cue.since[0], cue.turned_at, cue.responded = 0.0, s.NEVER, False
-
-
-@kernel(inner=True, _nrt=False)
-def weigh_signals(cue: Any, views: Records, clocks: Records, worth: F32, readings: F64, margin: int) -> None:
-    """Work out how much the cue rests on each channel, and whether too much of that has gone missing."""
-    first_view, total, missing = s.FIRST_CLOCK + len(clocks), 1e-9, 0.0
-    for j in range(len(worth)):
-        total += worth[j]
-    for i in range(len(views)):
-        share = 0.0
-        for h in range(s.OWN_CLOCKS + i * s.CHANNEL_CLOCKS, s.OWN_CLOCKS + (i + 1) * s.CHANNEL_CLOCKS):
-            share += clocks[h].trust + worth[s.FIRST_CLOCK + h] / total
-        for j in range(first_view + i * s.VIEW_COLUMNS, first_view + (i + 1) * s.VIEW_COLUMNS):
-            share += worth[j] / total
-        views[i].share = share / 2
-        missing += views[i].share * (readings[MISSING_S, i if i < len(views) - 1 else margin] > cue.lead_s)
-    cue.lost = missing > 0.25 and cue.ledger.events > 0
 
 
 @kernel(inner=True, _nrt=False)
@@ -108,60 +92,11 @@ def watch_course(cue: Any, views: Records) -> None:
 
 
 @kernel(inner=True, _nrt=False)
-def look(
-    cue: Any,
-    views: Records,
-    clocks: Records,
-    pending: F32,
-    forecasts: F32,
-    readings: F64,
-    margin: int,
-    sources: F64,
-    demons: Records,
-    answers: int,
-    spans: F64,
-    learning: bool,
-) -> None:
-    """Describe this moment in a row, forecast from it, and keep both until the outcome is known."""
-    slot = (cue.first + cue.waiting) % s.PENDING
-    row = pending[slot]
-    row[s.SINCE_START], row[s.SINCE_END], row[s.AGE] = cue.since[0], cue.since[1], cue.outcomes
-    for j in range(s.QUESTIONS):
-        row[s.FIRST_ANSWER + j] = sources[answers + j]
-    for j in range(FEATURES):
-        row[s.FIRST_FEATURE + j] = sources[j]
-    for i in range(len(views)):
-        x = readings[CENTRED, i if i < len(views) - 1 else margin]
-        describe_view(views[i], x, row, s.FIRST_CLOCK + len(clocks) + i * s.VIEW_COLUMNS)
-    read_clocks(cue, views, clocks, readings[VALUE, margin] - readings[CENTRED, margin], demons, row)
-    consult_clocks(cue, clocks, row, forecasts[slot], spans[CLOCKS])
-    row[s.CLOCKS_SAY] = spans[CLOCKS, s.NEAR]
-    for span in range(s.SPANS):
-        spans[BASE, span] = spans[FOREST, span] = cue.usual[span] / (
-            cue.usual[0] + cue.usual[1] + cue.usual[2] + cue.usual[3]
-        )
-    consult_forest(cue, row, spans[FOREST])
-    for a in range(3):
-        for span in range(s.SPANS):
-            cue.debug[a, span] = spans[a, span]
-    if cue.ledger.open == 0:
-        # Timing averted events by a clock that only real events set keeps the cue from drifting.
-        cue.due = cue.now + cue.tune[29]
-        for h in range(len(clocks)):
-            left = s.AIM + row[s.FIRST_CLOCK + h] - clocks[h].aim
-            cue.due += clocks[h].trust * (left - cue.tune[29]) if 0 < left < 3 else 0.0
-    blend_forecasts(cue, spans, cue.pending_blends[slot])
-    cue.pending_time[slot], cue.pending_weight[slot], cue.pending_wait[slot] = cue.now, min(cue.waited, 1.0), s.NEVER
-    cue.waiting += learning
-    cue.waited = 0.0
-
-
-@kernel(inner=True, _nrt=False)
 def decide(cue: Any, event: bool, looked: bool, learning: bool) -> bool:
     """Whether the cue is on. Once on, it stays so until the event, or until it is no longer timely."""
     ledger, urge = cue.ledger, urgency(cue) if looked and not cue.lost else 0.0
     if learning and (looked or event):
-        try_thresholds(cue, urge, event, cue.ledger.averted > 0 and cue.since[0] < s.LATEST or heeded(cue))
+        try_thresholds(cue, urge, event, (cue.ledger.averted > 0 and cue.since[0] < s.LATEST) or heeded(cue))
     if ledger.on:
         return bool(not event and ledger.open > 0 and cue.now - ledger.opened[ledger.open - 1] < s.LATEST)
     return bool(urge > cue.threshold and (ledger.open == 0 or cue.since[0] < cue.now - ledger.opened[ledger.open - 1]))

@@ -11,7 +11,13 @@ from coagent.kernels.jit import F64, kernel
 CLOCK_POWERS = (0.0, 1.0, 0.0, 0.5, 0.7, 0.3, 1.0, 0.0, 0.5, 0.3)
 TREE_POWERS = (0.0, 0.0, 1.0, 0.5, 0.7, 0.3, 0.4, 1.4, 1.0, 0.7)
 BASE, CLOCKS, FOREST = range(3)
-LEVELS = (0.1, 0.16, 0.23, 0.3, 0.4, 0.5, 0.65)
+LEVELS = (0.1, 0.16, 0.23, 0.3, 0.4, 0.5, 0.65)  # the thresholds on trial
+USUAL_LEVEL, HABIT = 0.33, 0.5  # the threshold to start from, and how strongly early records are pulled towards it
+PROOF = 3.0  # standard deviations above chance
+TRIAL_FADE = 0.97
+PATIENCE = 1.6  # a cue waits until the event is this much likelier before AIM than after it
+FLOOR = 0.05  # no forecast may rule out a span: it keeps this share of its base rate
+LEAST_TRUST = 5.0  # nats behind the best blend
 
 
 @kernel(inner=True, _nrt=False)
@@ -21,14 +27,14 @@ def blend_forecasts(cue: Any, spans: F64, blends: F64) -> None:
     for b in range(s.BLENDS):
         best = max(best, cue.blend_score[b])
     for span in range(s.SPANS):
-        floor = cue.tune[19] * spans[BASE, span]
+        floor = FLOOR * spans[BASE, span]
         clocks = math.log((spans[CLOCKS, span] + floor) / spans[BASE, span])
         forest = math.log((spans[FOREST, span] + floor) / spans[BASE, span])
         for b in range(s.BLENDS):
             blends[b, span] = spans[BASE, span] * math.exp(CLOCK_POWERS[b] * clocks + TREE_POWERS[b] * forest)
     blends[s.BLENDS] = 0.0
     for b in range(s.BLENDS):
-        cue.blend_score[b] = max(cue.blend_score[b] - best, -cue.tune[20])
+        cue.blend_score[b] = max(cue.blend_score[b] - best, -LEAST_TRUST)
         cue.blend_trust[b] = math.exp(cue.blend_score[b])
         trusted += cue.blend_trust[b]
     for b in range(s.BLENDS):
@@ -46,7 +52,7 @@ def blend_forecasts(cue: Any, spans: F64, blends: F64) -> None:
 def urgency(cue: Any) -> float:
     """The chance that a cue now would be timely; nothing while the event more likely comes late in that window."""
     late, near, early = cue.chance[s.LATE], cue.chance[s.NEAR], cue.chance[s.EARLY]
-    return float(near + early) if late + near >= cue.tune[21] * early and not cue.holds else 0.0
+    return float(near + early) if late + near >= PATIENCE * early and not cue.holds else 0.0
 
 
 @kernel(inner=True, _nrt=False)
@@ -55,10 +61,10 @@ def try_thresholds(cue: Any, urge: float, event: bool, excused: bool) -> None:
 
     A low threshold must also show that its cues are timely more often than cues at random would be.
     """
-    fade = cue.tune[22] if event else 1.0
+    fade = TRIAL_FADE if event else 1.0
     cue.trial_events = fade * cue.trial_events + event
     chance = (cue.usual[s.NEAR] + cue.usual[s.EARLY]) / (cue.usual[0] + cue.usual[1] + cue.usual[2] + cue.usual[3])
-    usual, best = cue.tune[23] / math.sqrt(cue.miss_cost), -math.inf
+    usual, best = USUAL_LEVEL / math.sqrt(cue.miss_cost), -math.inf
     for k in range(s.THRESHOLDS):
         age, hits, alarms = cue.now - cue.trial_opened[k], fade * cue.trial_hits[k], fade * cue.trial_alarms[k]
         if age >= 0 and (event or age > s.LATEST + SLACK):
@@ -70,7 +76,7 @@ def try_thresholds(cue: Any, urge: float, event: bool, excused: bool) -> None:
         cue.trial_hits[k], cue.trial_alarms[k] = hits, alarms
         cues = hits + alarms
         score = (1 + cue.miss_cost) * hits / (cue.miss_cost * cue.trial_events + cues + 1)
-        score -= cue.tune[24] * abs(math.log(LEVELS[k] / usual)) / (1 + cue.trial_events)
-        proved = hits - chance * cues > cue.tune[25] * math.sqrt(chance * cues + 0.25)
+        score -= HABIT * abs(math.log(LEVELS[k] / usual)) / (1 + cue.trial_events)
+        proved = hits - chance * cues > PROOF * math.sqrt(chance * cues + 0.25)
         if score > best and (proved or LEVELS[k] >= min(usual, LEVELS[-1])):
             best, cue.threshold = score, LEVELS[k]

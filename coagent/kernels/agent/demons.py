@@ -24,6 +24,11 @@ from coagent.kernels.jit import F64, Records, kernel
 
 ANSWER, ERROR, SURPRISE, PROGRESS = range(4)  # what is reported of each demon
 LEAST_LIKELIHOOD = 0.05
+NOISE = 3.0  # the Kalman noise of one timescale's worth of samples
+WANDER = 0.01  # the variance that a weight gains in one timescale
+TRACE_POWER = 1.7  # gamma * lambda = gamma ** TRACE_POWER
+MIX_RIDGE = 0.05
+CHECKED_HORIZONS = 40.0  # how far back the recent error reaches
 
 
 @kernel(inner=True, _nrt=False)
@@ -54,9 +59,9 @@ def step_demons(
     out: F64,
 ) -> None:
     """Answer, then learn from the step that led here. Answers also go to the tail of `sources`, standardised."""
-    tune = pool.tune
     if learning:
-        update_gain(shared, tune[4] * (1 + pool.scale_s / (dt + 1e-3 * pool.scale_s)), tune[5] * dt / pool.scale_s)
+        steps = pool.scale_s / (dt + 1e-3 * pool.scale_s)
+        update_gain(shared, NOISE * (1 + steps), WANDER * pool.pace**3 / steps)
     for d in range(len(demons)):
         demon = demons[d]
         demon.awake |= action == demon.action
@@ -79,7 +84,7 @@ def step_demons(
             demon.anchor[h] = base
             demon.easing[h] *= gamma
         if known and rho > 0:
-            learn(demon, shared, sources, target, gamma, gamma ** tune[6], rho)
+            learn(demon, shared, sources, target, gamma, gamma**TRACE_POWER, rho)
         else:
             demon.z[:] = 0.0
             demon.overlap = 0.0
@@ -92,11 +97,11 @@ def step_demons(
             reach = max(FARTHEST * scale, abs(now - mean))
             demon.guess[h] = min(max(demon.anchor[h] + demon.fitted[h] + demon.easing[h], mean - reach), mean + reach)
         demon.guess[PRESENT], demon.guess[USUAL] = now, mean
-        demon.guess[RECENT] += (now - demon.guess[RECENT]) * ((1 - gamma) / tune[15] if demon.checked else 1.0)
-        demon.guess[BLEND] = answer = blend(demon, tune[7])
+        demon.guess[RECENT] += (now - demon.guess[RECENT]) * (1 - gamma if demon.checked else 1.0)
+        demon.guess[BLEND] = answer = blend(demon, MIX_RIDGE, learning)
         if known and rho > 0:
             demon.lived += 1 - gamma
-            check(demon, old, now, gamma, 1 - (1 - gamma) / min(tune[8], 2 + demon.lived * tune[16]))
+            check(demon, old, now, gamma, 1 - (1 - gamma) / min(CHECKED_HORIZONS, 2 + demon.lived / 7))
         standard = (answer - mean) / scale if scale > 0 and pool.answer_features else 0.0
         sources[len(sources) - len(demons) + d] = min(max(standard, -FARTHEST), FARTHEST)
         out[ANSWER, d], out[PROGRESS, d] = answer, demon.progress

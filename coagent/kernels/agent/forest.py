@@ -15,6 +15,12 @@ from coagent.kernels.jit import F32, F64, kernel
 from coagent.kernels.layout import uniform
 
 SAMPLED = (40, 80, 64, 216)  # about how many of each span's examples one tree sees
+LUCK = 0.7  # how unevenly a tree weighs episodes
+LATE_WEIGHT, EARLY_WEIGHT = 0.4, 0.5
+LATE_AS_NEAR, EARLY_AS_NEAR = 0.5, 0.3  # the share of trees that group these spans with the near one
+ATTEMPTS = 3  # sets of bounds tried for each split
+MARGIN = 0.4  # the most that bounds reach past the examples that set them, as a share of their width
+LEAST_WEIGHT, LEAST_GAIN, SOFTNESS, SHRINKAGE = 0.1, 0.05, 0.2, 0.3  # in leads of experience
 LOW, HIGH, BELOW, ABOVE, GAINS, FAVOUR = 0, 1, 2, 4, 6, 7  # rows of the bench; BELOW and ABOVE have two each
 
 
@@ -67,16 +73,16 @@ def consult_forest(cue: Any, row: F32, mixed: F64) -> None:
 def draw_examples(cue: Any, shop: Any) -> int:
     """Fill `shop` with a weighted sample in which each episode has its own luck, and return its size."""
     for i in range(len(shop.luck)):
-        shop.luck[i] = (-math.log(uniform(cue))) ** cue.tune[7]
+        shop.luck[i] = (-math.log(uniform(cue))) ** LUCK
     count, draw = 0, uniform(cue)
     for span in range(s.SPANS):
         total = 0.0
         for i in range(s.SEGMENTS[span], s.SEGMENTS[span + 1]):
             total += cue.mass[i]
         # Trees differ in where they draw the line, and mostly ignore moments too late for a cue.
-        heed = cue.tune[8] if span == s.LATE else cue.tune[9] if span == s.EARLY else 1.0
+        heed = LATE_WEIGHT if span == s.LATE else EARLY_WEIGHT if span == s.EARLY else 1.0
         positive = (
-            span == s.NEAR or (span == s.LATE and draw < cue.tune[10]) or (span == s.EARLY and draw > 1 - cue.tune[11])
+            span == s.NEAR or (span == s.LATE and draw < LATE_AS_NEAR) or (span == s.EARLY and draw > 1 - EARLY_AS_NEAR)
         )
         for i in range(s.SEGMENTS[span], s.SEGMENTS[span + 1]):
             odds = min(1.0, cue.mass[i] * SAMPLED[span] / total) if cue.mass[i] > 0 else 0.0
@@ -123,17 +129,17 @@ def split(cue: Any, shop: Any, memory: F32, bench: F32, tree: int, node: int) ->
     yes, no, best = 0.0, 0.0, 0.0
     for i in shop.order[start:stop]:
         yes, no = yes + shop.weight[i] * shop.positive[i], no + shop.weight[i] * (not shop.positive[i])
-    if min(yes, no) < cue.tune[12]:
+    if min(yes, no) < LEAST_WEIGHT:
         return 0.0
-    for attempt in range(int(cue.tune[13])):
-        for k in range(2 + int(uniform(cue) * (cue.tune[14] * (attempt + 1)))):
+    for attempt in range(ATTEMPTS):
+        for k in range(2 + int(uniform(cue) * (4 * (attempt + 1)))):
             left, i = uniform(cue) * yes, 0
             for i in shop.order[start:stop]:
                 left -= shop.weight[i] * shop.positive[i]
                 if left <= 0:
                     break
             widen(bench[LOW], bench[HIGH], memory[i], k == 0)
-        under, over = np.float32(uniform(cue) * cue.tune[15]), np.float32(uniform(cue) * cue.tune[15])
+        under, over = np.float32(uniform(cue) * MARGIN), np.float32(uniform(cue) * MARGIN)
         for j in range(bench.shape[1]):
             width = bench[HIGH, j] - bench[LOW, j] if bench[HIGH, j] < s.NEVER / 2 else np.float32(0)
             bench[LOW, j], bench[HIGH, j] = bench[LOW, j] - under * width, bench[HIGH, j] + over * width
@@ -148,7 +154,7 @@ def split(cue: Any, shop: Any, memory: F32, bench: F32, tree: int, node: int) ->
                 np.float32(sides >> 1),
                 np.float32(yes),
                 np.float32(no),
-                np.float32(cue.tune[16]),
+                np.float32(SOFTNESS),
             )
             for j in range(bench.shape[1]):
                 if bench[GAINS, j] > best:
@@ -174,8 +180,8 @@ def fill_leaves(cue: Any, shop: Any, memory: F32, tree: int, nodes: int) -> None
         for span in range(s.SPANS):
             cue.leaf[tree, node, span] = counts[node, span] / total
             if child:
-                counts[child, span] += cue.tune[17] * cue.leaf[tree, node, span]
-                counts[child + 1, span] += cue.tune[17] * cue.leaf[tree, node, span]
+                counts[child, span] += SHRINKAGE * cue.leaf[tree, node, span]
+                counts[child + 1, span] += SHRINKAGE * cue.leaf[tree, node, span]
 
 
 @kernel(inner=True, _nrt=False)
@@ -186,11 +192,11 @@ def grow_tree(cue: Any, shop: Any, memory: F32, worth: F32, bench: F32, products
     cue.child[tree, :] = cue.column[tree, :] = 0
     for j in range(len(worth)):
         worth[j] *= 1 - 1 / s.TREES
-    node = work = 0
+    node = work = np.int64(0)
     while node < nodes and nodes < (s.NODES if products else 3):
         start, stop = shop.extent[node, 0], shop.extent[node, 1]
         gain = split(cue, shop, memory, bench, tree, node)
-        if gain > cue.tune[18]:
+        if gain > LEAST_GAIN:
             work += stop - start + 30
             cue.child[tree, node], middle = nodes, start
             worth[cue.column[tree, node]] += gain / s.TREES

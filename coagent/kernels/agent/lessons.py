@@ -9,6 +9,9 @@ from coagent.kernels.agent.forest import remember
 from coagent.kernels.agent.ledger import SLACK
 from coagent.kernels.jit import F32, Records, kernel
 
+MEMORY_FADE, TRUST_FADE = 0.985, 0.96  # for each event, averted cue or false alarm
+TRUST_RATE = 0.35  # lower than the clocks', because blends differ less
+
 
 @kernel(inner=True, _nrt=False)
 def label(cue: Any, until: float, event_time: float) -> int:
@@ -24,21 +27,20 @@ def label(cue: Any, until: float, event_time: float) -> int:
 
 
 @kernel(inner=True, _nrt=False)
-def age_lessons(cue: Any, clocks: Records, times: float) -> None:
+def age_lessons(cue: Any, clocks: Records) -> None:
     """Let old evidence fade. It fades by outcome and not by time, so that a rare event is not forgotten."""
     cue.outcomes += 1
-    memory, trust = cue.tune[26] ** times, cue.tune[27] ** times
     for i in range(s.MEMORY):
-        cue.mass[i] *= memory
+        cue.mass[i] *= MEMORY_FADE
     for span in range(s.SPANS):
-        cue.usual[span] = memory * cue.usual[span] + 1e-3
+        cue.usual[span] = MEMORY_FADE * cue.usual[span] + 1e-3
     for b in range(s.BLENDS):
-        cue.blend_score[b] *= trust
+        cue.blend_score[b] *= TRUST_FADE
     for h in range(len(clocks)):
-        clocks[h].score *= trust
+        clocks[h].score *= TRUST_FADE
         for knot in range(s.KNOTS):
             for span in range(s.SPANS):
-                clocks[h].outcomes[knot, span] = memory * clocks[h].outcomes[knot, span] + 1e-30
+                clocks[h].outcomes[knot, span] = MEMORY_FADE * clocks[h].outcomes[knot, span] + 1e-30
 
 
 @kernel(inner=True, _nrt=False)
@@ -57,7 +59,7 @@ def take_lessons(cue: Any, clocks: Records, pending: F32, forecasts: F32, memory
         cue.usual[span] += weight
         for b in range(s.BLENDS):
             cue.blend_score[b] += (
-                weight * cue.tune[28] * (cue.tune[6] if span == s.LATE else 1.0) * math.log(blends[b, span] + 0.003)
+                weight * TRUST_RATE * (s.LATE_HEED if span == s.LATE else 1.0) * math.log(blends[b, span] + 0.003)
             )
         teach_clocks(cue, clocks, pending[slot], forecasts[slot], span, weight)
         remember(cue, memory, pending[slot], span, weight, 1.05 - blends[s.BLENDS, span] if span == s.CALM else 1.0)

@@ -13,6 +13,7 @@ from coagent.kernels.layout import record, uniform
 FEATURES = 160
 PARTS = 4  # the most sources that one feature reads
 BIAS, TRACE, PRODUCT, IMPRINT, RIDGE, WAVE = range(6)
+SHARES = (0.0, 0.25, 0.3, 0.15, 0.12, 1.0)  # of births, by kind; the last takes the rest
 YOUTH = 40  # a feature is safe until this many others have been born
 
 FEATURE = record(
@@ -32,12 +33,12 @@ POOL = record(
     random="i8",
     births="i8",
     waited="f8",
+    pace="f8",  # below 1 while errors come in rare bursts, so that the young meet a few before they are judged
     scale_s="f8",
     shortest="f8",
     longest="f8",
     construction="?",
     answer_features="?",
-    tune=("f8", 20),
 )
 
 
@@ -94,18 +95,9 @@ def pick_source(pool: Any, features: Records, channels: int, sources: int, slot:
 def generate(pool: Any, features: Records, sources: F64, channels: int, slot: int) -> None:
     """Put a newborn feature in `slot`. Changes `pool`, `features` and `sources`."""
     feature, draw = features[slot], uniform(pool)
-    tune = pool.tune
-    kind = (
-        TRACE
-        if draw < tune[0]
-        else PRODUCT
-        if draw < tune[1]
-        else IMPRINT
-        if draw < tune[2]
-        else RIDGE
-        if draw < tune[3]
-        else WAVE
-    )
+    kind = TRACE
+    while draw > SHARES[kind]:
+        draw, kind = draw - SHARES[kind], kind + 1
     feature.kind = kind
     feature.parts = 2 if kind == PRODUCT else 1 + int(uniform(pool) * PARTS) if kind in (IMPRINT, RIDGE) else 1
     for j in range(PARTS):

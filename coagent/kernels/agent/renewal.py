@@ -10,18 +10,20 @@ from coagent.kernels.agent.pool import FEATURES, YOUTH, generate, least_useful, 
 from coagent.kernels.jit import F32, F64, Records, kernel
 from coagent.kernels.layout import uniform
 
+POOL_FAVOUR = 0.8  # trees prefer a signal's own columns to a constructed feature that does no better
+UTILITY_AGE = 200.0  # in timescales: about how long a weight remembers
 QUESTION_LIFE = 100  # births of features between changes to a cue's auxiliary questions
 
 
 @kernel(inner=True, _nrt=False)
 def tend_forest(pool: Any, features: Records, cue: Any, shop: Any, memory: F32, worth: F32, bench: F32) -> None:
-    """Grow a tree if the cue has saved up the work for one."""
-    if cue.credit < 0 or cue.mass[s.SEGMENTS[s.NEAR]] + cue.mass[s.SEGMENTS[s.EARLY]] == 0:
+    """Grow a tree, once there is an event to learn from, and charge the cue for the work."""
+    if cue.mass[s.SEGMENTS[s.NEAR]] + cue.mass[s.SEGMENTS[s.EARLY]] == 0:
         return
     for j in range(len(worth)):
-        favour = 1 - cue.tune[30] * uniform(cue)
+        favour = 1 - uniform(cue) / 2
         if s.FIRST_FEATURE <= j < s.FIRST_CLOCK:
-            favour *= pool.tune[9] * (pool.births - features[j - s.FIRST_FEATURE].born >= YOUTH)
+            favour *= POOL_FAVOUR * (pool.births - features[j - s.FIRST_FEATURE].born >= YOUTH)
         bench[FAVOUR, j] = favour
     cue.credit -= grow_tree(cue, shop, memory, worth, bench, pool.construction)
 
@@ -35,8 +37,11 @@ def rank_features(pool: Any, shared: Any, features: Records, demons: Records, cu
     """
     for i in range(FEATURES):
         features[i].utility = 0.0
+    pool.pace = 0.02
     for d in range(len(demons)):
         demon = demons[d]
+        if demon.channel >= 0:
+            pool.pace = max(pool.pace, min(1.0, math.pi / 2 * demon.magnitude**2 / (demon.spread + 1e-300)))
         head = 0 if demon.squared[0, 0] < demon.squared[1, 1] else HEADS - 1
         if demon.squared[BLEND, BLEND] > 0:
             voice = (
@@ -49,7 +54,7 @@ def rank_features(pool: Any, shared: Any, features: Records, demons: Records, cu
         if demon.source < FEATURES:
             features[demon.source].pinned = 1
     for i in range(FEATURES):
-        age = min(1 + features[i].age_s / pool.scale_s, pool.tune[10])
+        age = min(1 + features[i].age_s / pool.scale_s, UTILITY_AGE)
         features[i].utility /= max(shared.covariance[i, i], 1e-300) * age
     for c in range(len(cues)):
         total = 1e-9
@@ -97,7 +102,7 @@ def renew(
     rank_features(pool, shared, features, demons, cues, worth)
     slot = least_useful(pool, features)
     if slot:
-        forget_feature(demons, shared, slot, pool.tune[14])
+        forget_feature(demons, shared, slot)
         generate(pool, features, sources, channels, slot)
         for c in range(len(cues)):
             clear_column(memory[c], pending[c], worth[c], s.FIRST_FEATURE + slot)

@@ -57,9 +57,10 @@ def keep_time(keepers: Records, time_s: F64, restart: Bools, dt_s: F64) -> None:
 
 
 @kernel(inner=True, _nrt=False)
-def admit(channel: Any, x: float, slowest: float) -> None:
+def admit(channel: Any, x: float, slowest: float, learn: bool) -> None:
     """Take in one reading, clipped to a few ranges around those seen so far. Changes `channel`."""
-    channel.count += 1
+    learn = learn or channel.count <= 3
+    channel.count += learn
     middle = max(min(x, channel.last), min(max(x, channel.last), channel.before))
     channel.before, channel.last = channel.last, x
     if channel.count <= 3:
@@ -67,17 +68,17 @@ def admit(channel: Any, x: float, slowest: float) -> None:
             x if channel.count < 3 else middle
         )
         return
-    rate = max(1 / (channel.count - 2), slowest)
-    channel.low = min(middle, channel.low + slowest * (channel.average - channel.low))
-    channel.high = max(middle, channel.high + slowest * (channel.average - channel.high))
+    if learn:
+        channel.low = min(middle, channel.low + slowest * (channel.average - channel.low))
+        channel.high = max(middle, channel.high + slowest * (channel.average - channel.high))
     span = channel.high - channel.low
     reach = span * (1 + channel.allowance)
     channel.allowance *= 0.998
-    if span > 0 and not channel.low - reach <= x <= channel.high + reach:
+    if span > 0 and x != middle and not channel.low - reach <= x <= channel.high + reach:
         x = min(max(x, channel.low - reach), channel.high + reach)
         channel.allowance = 1.5 * channel.allowance + 0.5
-    change = x - channel.average
     channel.value = x
+    change, rate = x - channel.average, max(1 / (channel.count - 2), slowest) * learn
     channel.average += rate * change
     channel.variance = (1 - rate) * (channel.variance + rate * change * change)
     if span > 0:
@@ -86,7 +87,9 @@ def admit(channel: Any, x: float, slowest: float) -> None:
 
 
 @kernel(_nrt=False)
-def sense(keepers: Records, channels: Records, rows: F64, answers: F64, cues: int, dt_s: F64, out: F64) -> None:
+def sense(
+    keepers: Records, channels: Records, rows: F64, answers: F64, cues: int, dt_s: F64, learn: bool, out: F64
+) -> None:
     """Describe every channel on every row in `out[t, :, channel]`. A missing reading repeats the last good one.
 
     The channels are the signals in `rows`, then the margins of the first `cues` expressions, then the values of
@@ -99,7 +102,7 @@ def sense(keepers: Records, channels: Records, rows: F64, answers: F64, cues: in
             channel = channels[i]
             x = rows[t, i] if i < signals else answers[1 if i < signals + cues else 0, t, i - signals]
             if abs(x) < LARGEST:
-                admit(channel, x, slowest)
+                admit(channel, x, slowest, learn)
                 channel.missing_s = 0.0
             else:
                 channel.missing_s += dt_s[t]

@@ -12,6 +12,7 @@ SPANS = 4
 SOONEST, AIM, LATEST = 0.5, 1.25, 2.0
 NEVER = 1e30  # a time or feature with no value yet; trees read it as very large
 
+LATE_HEED = 0.5  # forecasts for moments too late to cue count this much towards trust
 TICKS = 12  # a cue looks at most this often in a lead
 PENDING = 48  # looks that wait for their outcome
 SEGMENTS = (0, 128, 320, 512, 1280)  # where each span's examples sit in memory
@@ -23,15 +24,21 @@ KNOTS = 20
 OPEN_CUES = 16
 THRESHOLDS = 7
 BLENDS = 10
+HERALDS, MOMENTS = 12, 2048
+BITS = 62  # channels that a herald can tell apart; further ones share bits
+STAGES = 6
+VOICES = STAGES + CALM  # what a cue tells the shared features: its herald's stages, then its chances
+VOLUME = 4.0  # brings those to the size of standardised signals
 
 # A row holds, in this order: the cue's own columns, its questions' answers, the pool, its clocks, and its views.
-SINCE_START, SINCE_END, AGE, CLOCKS_SAY = range(4)
-FIRST_ANSWER = 4
+SINCE_START, SINCE_END, AGE, CLOCKS_SAY, HERALD_SAYS = range(5)
+FIRST_ANSWER = 5
 FIRST_FEATURE = FIRST_ANSWER + QUESTIONS
 FIRST_CLOCK = FIRST_FEATURE + FEATURES
 TIMERS = 6  # clocks run from the last event's start or end, by the typical, last, or last but one wait
 OUTLOOKS = 3  # the next extend the line from the margin through its prediction at each of these first questions
-OWN_CLOCKS = TIMERS + OUTLOOKS
+HERALD_CLOCK = TIMERS + OUTLOOKS
+OWN_CLOCKS = HERALD_CLOCK + 1
 APPROACH, RISE, FALL = range(3)  # then each channel has these clocks
 CHANNEL_CLOCKS = 3
 READING, LEVEL, SLOPE, SLOW_LEVEL, SLOW_SLOPE, ACTIVITY, SINCE_RISE, SINCE_FALL = range(8)
@@ -77,8 +84,31 @@ LEDGER = record(
     misses="f8",
     alarms="f8",
 )
+HERALD = record(
+    on="i8",  # this and `off` are sets of channels, as bits
+    off="i8",
+    delay="f8",
+    tolerance="f8",
+    centre="f8",
+    precision="f8",
+    score="f8",
+    fired="f8",
+)
+MOMENT_LOG = record(
+    count="i8",
+    searches="i8",
+    time=("f8", MOMENTS),
+    wait=("f8", MOMENTS),
+    rose=("i8", MOMENTS),
+    high=("i8", MOMENTS),
+    episode=("i8", MOMENTS),
+    owner=("i8", MOMENTS),  # one more than the herald that explains the event after it, or 0
+)
 CUE = record(
     ledger=LEDGER,  # first, because numpy does not align a nested record
+    moments=MOMENT_LOG,
+    herald_left="f8",
+    herald_precision="f8",
     lead_s="f8",
     rearm="f8",
     miss_cost="f8",
@@ -122,8 +152,6 @@ CUE = record(
     child=("i4", (TREES, NODES)),  # the node for rows inside the bounds, with the other next to it; 0 at a leaf
     bounds=("f4", (TREES, NODES, 2)),
     leaf=("f4", (TREES, NODES, SPANS)),
-    tune=("f8", 32),
-    debug=("f8", (3, SPANS)),
 )
 WORKSHOP = record(
     order=("i8", MEMORY),
@@ -134,8 +162,9 @@ WORKSHOP = record(
     luck=("f8", 16),
     spans=("f8", (3, SPANS)),
     demon=("f8", 8),
+    tallies=("f8", (2, BITS + 1)),
 )
-BENCH_ROWS = 9
+BENCH_ROWS = 8
 
 
 class Cues(NamedTuple):
@@ -144,6 +173,7 @@ class Cues(NamedTuple):
     cues: Records
     views: Records  # (cues, signals + 1): the last channel is the condition's margin
     clocks: Records
+    heralds: Records  # (cues, HERALDS + 1): the last is the rival being tested
     pending: F32  # (cues, PENDING, columns)
     forecasts: F32  # (cues, PENDING, clocks, SPANS)
     memory: F32  # (cues, MEMORY, columns)

@@ -3,17 +3,20 @@
 from typing import Any, NamedTuple
 
 from coagent.kernels.agent import state as s
-from coagent.kernels.agent.cueing import decide, heeded, look, settle, watch, watch_course, weigh_signals
+from coagent.kernels.agent.cueing import decide, heeded, settle, watch, watch_course
 from coagent.kernels.agent.demons import step_demons
+from coagent.kernels.agent.heralds import hear_heralds, search
 from coagent.kernels.agent.ledger import SLACK, switch
 from coagent.kernels.agent.lessons import take_lessons
+from coagent.kernels.agent.looking import describe, follow, forecast, weigh_signals
 from coagent.kernels.agent.pool import FEATURES, update_features
 from coagent.kernels.agent.renewal import renew, tend_forest
-from coagent.kernels.agent.sensing import CENTRED, STANDARD
-from coagent.kernels.agent.views import update_view
+from coagent.kernels.agent.sensing import STANDARD
 from coagent.kernels.jit import F32, F64, Bools, Records, kernel
-from coagent.kernels.layout import record
+from coagent.kernels.layout import record, uniform
 
+WORK = 110  # examples that a cue may sort into trees for each look
+BIRTH_GAP = 0.1  # timescales between new features, and at least two steps
 LEARNING, READY, LOST = range(3)
 ACTION, PROBABILITY, RESPONDED = range(3)  # what the partner reports on each step
 REPORT = record(
@@ -85,44 +88,38 @@ def run_steps(
             pool, shared[0], demons, sources, now, dt_s[t], action, probability, learning, shop.demon, answers[t]
         )
         for c in range(len(every.cues)):
-            cue, views, clocks, pending = every.cues[c], every.views[c], every.clocks[c], every.pending[c]
+            cue, views, clocks, heralds = every.cues[c], every.views[c], every.clocks[c], every.heralds[c]
+            pending, forecasts, memory, worth = every.pending[c], every.forecasts[c], every.memory[c], every.worth[c]
             dt, teaching = dt_s[t] / cue.lead_s, learn and not cue.recipe
+            voices = sources[FEATURES + channels + c * s.VOICES :]
             event = watch(cue, holds[t, c], dt, restart[t])
             cue.responded |= partner[t, RESPONDED] > 0 and cue.ledger.open > 0
-            settle(cue, views, clocks, pending, event, teaching)
-            for i in range(len(views)):
-                channel = i if i < signals else signals + c
-                update_view(views[i], now[CENTRED, channel], now[STANDARD, channel], dt, restart[t], pool.tune[11])
+            settle(cue, views, clocks, heralds, pending, event, teaching)
+            follow(cue, views, heralds, now, signals + c, dt, restart[t], teaching)
+            hear_heralds(cue, heralds, voices)
             cue.waiting *= teaching
-            take_lessons(cue, clocks, pending, every.forecasts[c], every.memory[c], heeded(cue))
-            looked = cue.waited >= 1 / s.TICKS - SLACK and not cue.recipe
+            take_lessons(cue, clocks, pending, forecasts, memory, heeded(cue))
+            looking = cue.waited >= 1 / s.TICKS - SLACK and not cue.recipe
+            if looking:
+                slot, asked = (cue.first + cue.waiting) % s.PENDING, len(demons) - (len(every.cues) - c) * s.QUESTIONS
+                describe(cue, views, clocks, demons[asked:], now, signals + c, sources, pending[slot])
+                forecast(cue, clocks, pending[slot], forecasts[slot], shop.spans, slot)
+                weigh_signals(cue, views, clocks, worth, now, signals + c)
+                watch_course(cue, views)
+                for span in range(s.CALM):
+                    voices[s.STAGES + span] = s.VOLUME * cue.chance[span] * pool.answer_features
+            if looking and teaching:
+                cue.waiting, cue.credit = cue.waiting + 1, min(cue.credit + WORK, 0.0)
+                if cue.credit == 0 and pool.construction and cue.moments.searches > 0 and uniform(cue) < 0.85:
+                    search(cue, heralds, shop.tallies, signals)
+                elif cue.credit == 0:
+                    tend_forest(pool, features, cue, shop, memory, worth, bench)
             if cue.recipe:
                 cue.probability, cue.lost = reports[t, c].probability, False
-            elif looked:
-                first_answer = len(sources) - (len(every.cues) - c) * s.QUESTIONS
-                cue.credit = min(cue.credit + cue.tune[31], 0.0)
-                look(
-                    cue,
-                    views,
-                    clocks,
-                    pending,
-                    every.forecasts[c],
-                    now,
-                    signals + c,
-                    sources,
-                    demons[len(demons) - (len(every.cues) - c) * s.QUESTIONS :],
-                    first_answer,
-                    shop.spans,
-                    teaching,
-                )
-                weigh_signals(cue, views, clocks, every.worth[c], now, signals + c)
-                watch_course(cue, views)
-                if teaching:
-                    tend_forest(pool, features, cue, shop, every.memory[c], every.worth[c], bench)
             cue.lost |= cue.unknown > s.SOONEST + dt
-            switch(cue.ledger, reports[t, c].on if cue.recipe else decide(cue, event, looked, teaching), cue.now, dt)
+            switch(cue.ledger, reports[t, c].on if cue.recipe else decide(cue, event, looking, teaching), cue.now, dt)
             report(cue, reports[t, c])
-        pool.waited += min(dt_s[t] / pool.scale_s, pool.tune[13]) * learning * pool.construction
-        if pool.waited >= pool.tune[12]:
+        pool.waited += min(dt_s[t] / pool.scale_s, 0.51 * BIRTH_GAP) * learning * pool.construction * pool.pace
+        if pool.waited >= BIRTH_GAP:
             pool.waited = 0.0
             renew(pool, shared[0], features, demons, sources, every.cues, every.pending, every.memory, every.worth)

@@ -5,23 +5,25 @@ from typing import Any
 from coagent.kernels.agent import state as s
 from coagent.kernels.jit import F32, kernel
 
+QUICK = 0.15  # leads: the time constant of the fast traces; the slow ones take a whole lead
+
 
 @kernel(inner=True, _nrt=False)
-def update_view(view: Any, x: float, standard: float, dt: float, restart: bool, quick: float) -> None:
+def update_view(view: Any, x: float, standard: float, dt: float, restart: bool) -> None:
     """Take in one reading, `dt` leads after the last. Changes `view`."""
     trace = view.traces
     if restart:
         trace[:] = x
         view.since[:] = s.NEVER
-    fast, slow = dt / (quick + dt), dt / (1 + dt)
+    fast, slow = dt / (QUICK + dt), dt / (1 + dt)
     view.activity += fast * (abs(x - trace[0]) - view.activity)
     trace[0] += fast * (x - trace[0])
     trace[1] += fast * (trace[0] - trace[1])
     trace[2] += slow * (x - trace[2])
     trace[3] += slow * (trace[2] - trace[3])
     # Brown's double smoothing: on a ramp, this level has no lag and this slope is exact.
-    view.level, view.slope = 2 * trace[0] - trace[1], (trace[0] - trace[1]) / quick
-    view.roughness += slow * (abs(view.slope - (trace[0] - trace[2]) / (1 - quick)) - view.roughness)
+    view.level, view.slope = 2 * trace[0] - trace[1], (trace[0] - trace[1]) / QUICK
+    view.roughness += slow * (abs(view.slope - (trace[0] - trace[2]) / (1 - QUICK)) - view.roughness)
     for side in range(2):
         height = -standard if side else standard
         view.extreme[side] = max(height, view.extreme[side] * (1 - slow / 100))
