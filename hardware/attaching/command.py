@@ -13,6 +13,7 @@ from typing import Any
 from coagent.errors import CoAgentError
 from coagent.files import read_toml
 from coagent.reports.terminal import print_aside, print_json, print_table, print_text
+from coagent.service import live
 from coagent.service.addresses import DEFAULT_ADDRESS, Address, parse_address
 from coagent.service.live import LiveClient
 from coagent.service.messages import ServiceError
@@ -105,12 +106,15 @@ def _feed(source: Source, settings: Settings, address: Address, args: argparse.N
 
 
 def _greet(client: LiveClient, say: Say) -> None:
+    live.log.disabled = True  # or a refusal would be told twice
     try:
         client.wait_ready()
     except ServiceError as error:
         if error.code == "settings_mismatch":
             raise CoAgentError(f"{error} The flags are --reconfigure, --reset and --partner NAME.") from error
         raise
+    finally:
+        live.log.disabled = False
     if client.welcome and client.welcome.resumed:
         say(f"Carrying on from {client.welcome.steps:,} samples.")
     for name, cue in client.settings.cues.items():

@@ -1,0 +1,144 @@
+import json
+import re
+import subprocess
+import sys
+import time
+from itertools import takewhile
+
+import pytest
+
+from coagent.cli import main
+from coagent.service.inspector import Inspector
+from coagent.service.live import LiveClient
+from hardware.attaching.loop import Feed
+from hardware.source import open_source
+from prosthesis.arm.cues import standard_cues
+from tests.hardware.servos.bench import on_bench
+from tests.rigs import running, wait_for
+
+
+@pytest.fixture
+def attach(address, capsys, request):
+    def run(*words, partner=request.node.name):
+        status = main(
+            ["attach", *map(str, words), "--emulate", "--seconds=0.2", f"--address={address}", "--partner", partner]
+        )
+        return status, "".join(capsys.readouterr())
+
+    def settings():
+        with Inspector(address, timeout_s=60) as service:
+            return service.describe(request.node.name)
+
+    run.settings = settings
+    return run
+
+
+def test_an_arm_gets_the_standard_warnings_and_the_way_to_hear_them(attach, address):
+    status, said = attach("feetech", "--lead", 0.8, "--contact-load", 0.3)
+    cues = attach.settings().cues
+    assert (status, list(cues), cues["contact"].lead_s) == (0, ["contact", "grip", "overheating"], 0.8)
+    assert "abs(elbow_flex_load) > 0.3" in cues["contact"].when
+    assert re.search(f"coagent cue --partner .* --address {address}", said)
+    assert re.search(r"\(emulated\).*Hz, of a nominal 50", said, re.DOTALL)
+
+
+def test_own_cues_replace_them_unless_they_are_kept(attach):
+    assert attach("dynamixel", "--when", "elbow_load > 0.4", "--lead", 1)[0] == 0
+    assert list(attach.settings().cues) == ["warn"]
+    assert attach("dynamixel", "--when", "elbow_load > 0.4", "--lead", 1, "--standard")[0] == 0
+    assert set(attach.settings().cues) == {"warn", "contact", "grip", "overheating"}
+
+
+def test_learning_is_resumed_and_not_discarded_unasked(attach):
+    attach("dynamixel")
+    assert "Carrying on from" in attach("dynamixel")[1]
+    status, said = attach("dynamixel", "--lead", 1)
+    assert (status, "--reconfigure" in said) == (2, True)
+    assert attach("dynamixel", "--lead", 1, "--reconfigure")[0] == 0
+
+
+def test_files_give_the_questions_and_the_joints(attach, tmp_path):
+    questions, device = tmp_path / "questions.toml", tmp_path / "arm.toml"
+    questions.write_text(
+        'signals = ["base_load"]\nrate_hz = 20\n[cues.push]\nwhen = "base_load > 0.2"\nlead_s = 1', "utf-8"
+    )
+    device.write_text('protocol = 2\n[[joints]]\nid = 1\nname = "base"', "utf-8")
+    assert attach("dynamixel", "--settings", questions, "--device-file", device)[0] == 0
+    settings = attach.settings()
+    assert (settings.signals, settings.rate_hz, list(settings.cues)) == (("base_load",), 20, ["push"])
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["dynamixl"], "Did you mean 'dynamixel'"),
+        (["dynamixel:COM3"], "leave out :COM3"),
+        (["dynamixel", "--when", "elbo_load > 1", "--lead", 1], "'elbow_load'"),
+        (["dynamixel", "--when", "elbow_load > 1"], "--lead"),
+        (["dynamixel", "--contact-load", 500], "share of full torque"),
+        (["dynamixel", "--rate", 0], "rate must be"),
+        (["dynamixel", "--port", 5], "settings are: ids"),
+        (["dynamixel", "--state", "kept"], "is not started here"),
+        (["feetech", "--protocol", 2], "only one protocol"),
+        (["libemg"], "The signals are: motion, velocity"),
+        (["libemg", "--lead", 1], "Only an arm"),
+    ],
+)
+def test_a_mistake_is_explained(attach, words, message):
+    status, said = attach(*words)
+    assert (status, message in said) == (2, True), said
+
+
+def test_a_check_shows_the_signals_and_needs_no_service(capsys):
+    main(["attach", "dynamixel", "--emulate", "--check", "--seconds=0.3", "--json"])
+    report = json.loads(capsys.readouterr().out)
+    assert (len(report["signals"]), report["signals"]["hand_position"]["last"]) == (20, pytest.approx(0.6, abs=0.02))
+    assert report["rate_hz"] == pytest.approx(report["samples"] / report["seconds"])
+
+
+def test_unplugging_shows_as_lost_and_replugging_recovers(address):
+    def state():
+        bench.now_s = time.perf_counter()
+        return feed.turn().cues["contact"].state
+
+    said = []
+    with on_bench("mx") as bench:
+        source = bench.open()
+        cues = standard_cues(source.arm.joints)
+        with LiveClient(source.signals, 50, cues=cues, partner="unplugged", address=address, late_s=60) as client:
+            feed = Feed(source, client, said.append)
+            wait_for(lambda: state() == "learning")
+            bench.wire.unplug()
+            wait_for(lambda: state() == "lost" and any("connection is lost" in words for words in said))
+            assert client.problem is None
+            bench.wire.plug_in()
+            wait_for(lambda: state() == "learning" and source.problem is None)
+
+
+@pytest.mark.slow
+def test_brachioplexus_is_sent_the_learned_order(address):
+    with open_source("bento", emulate=True) as source:
+        options = {"rankings": source.rankings, "partner": "switching", "address": address}
+        with LiveClient(source.signals, source.rate_hz, **options) as client:
+            feed = Feed(source, client, lambda _: None)
+            # The operator starts with the shoulder, which therefore cannot come next.
+            wait_for(lambda: feed.turn() and source._reply[0][4] == 0, 300)
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="sends SIGTERM, and moves the user's data folder")
+def test_one_command_starts_a_service_and_keeps_what_a_device_taught(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
+    with on_bench("x") as bench:
+        device = tmp_path / "arm.toml"
+        device.write_text("ids = [1, 2]\ntimeout_s = 2", "utf-8")
+        words = [f"dynamixel:{bench.wire.port}", f"--device-file={device}", "--address=127.0.0.1:*"]
+        for resumed in (False, True):
+            options = {"stdout": subprocess.PIPE, "encoding": "utf-8"}
+            with running([sys.executable, "-m", "coagent", "attach", *words], **options) as process:
+                said = "".join(takewhile(lambda line: " Hz;" not in line, process.stdout))
+                process.terminate()
+                assert "came late" in process.stdout.read()
+                assert (process.wait(60), "Carrying on from" in said) == (0, resumed)
+        assert bench.emulator.writes == 0
+    assert list(tmp_path.glob("coagent/attached/**/*.agent"))

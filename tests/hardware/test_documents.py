@@ -1,0 +1,149 @@
+"""The manual and the examples, as far as they run without hardware, LeRobot or ROS 2."""
+
+import math
+import re
+import runpy
+import shlex
+import sys
+import time
+import tomllib
+from itertools import count
+from pathlib import Path
+from types import SimpleNamespace
+from unittest import mock
+
+import pytest
+
+from coagent.cli import build_parser
+from coagent.service.inspector import Inspector
+from coagent.service.live import LiveClient
+from hardware.source import open_source
+from tests.hardware.servos.bench import on_bench, on_linux
+from tests.rigs import wait_for
+
+ROOT = Path(__file__).parents[2]
+PAGE = (ROOT / "docs" / "hardware.md").read_text(encoding="utf-8")
+OWN_LOOP, MOTION = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
+
+
+@pytest.mark.parametrize("line", re.findall(r"^coagent ([^#\n]+)", PAGE, re.MULTILINE))
+def test_each_command_line_is_accepted(line):
+    words = shlex.split(line)
+    assert build_parser(words[0]).parse_args(words).run_command.__module__.endswith(words[0])
+
+
+def test_the_client_lines_come_to_warn(address):
+    def readings():
+        for step in count():
+            assert step < 100_000
+            time.sleep(0.0002)
+            position = math.sin(step / 20)
+            yield step / 50, position, 0.5 * (position > 0.9)
+            if slowed:
+                return
+
+    slowed = []
+    exec(OWN_LOOP, {"address": address, "readings": readings(), "slow_down": lambda: slowed.append(True)})
+    assert slowed
+
+
+def test_the_motion_example_moves_the_shoulder():
+    exec(MOTION, names := {})
+    assert names["reading"].position_rad[0] > 0.05
+
+
+def test_the_device_file_names_a_gripper():
+    settings = tomllib.loads(re.search(r"```toml\n(.*?)```", PAGE, re.DOTALL)[1])
+    with open_source("dynamixel", emulate=True, settings=settings) as source:
+        assert (source.arm.joints[4].name, source.arm.joints[4].high_rad) == ("claw", 0.8)
+
+
+@pytest.fixture
+def run_example(address, monkeypatch):
+    """Run an example until `enough(steps)`, as if Ctrl-C came then, and give what it passed to its client."""
+
+    def run(name, *words, enough):
+        def spy(client, values, **fields):
+            client.wait_ready()
+            steps.append((values, fields))
+            output = step(client, values, **fields)
+            if enough(steps):
+                raise KeyboardInterrupt
+            return output
+
+        steps, step = [], LiveClient.step
+        monkeypatch.setattr(LiveClient, "step", spy)
+        monkeypatch.setattr(sys, "argv", [name, *words, "--address", address])
+        with pytest.raises(KeyboardInterrupt):
+            runpy.run_path(str(ROOT / "examples" / name))
+        return steps
+
+    return run
+
+
+@on_linux
+def test_the_dynamixel_example_sends_signed_values_and_no_false_zeros(run_example, address):
+    with on_bench("x") as bench:
+        bench.servos[1].frozen = True
+        bench.servos[1].put(bench.servos[1].table.load, -200)
+        bench.servos[3].faults.append("corrupt")
+        steps = run_example("dynamixel_loop.py", bench.wire.port, enough=lambda steps: steps[-1][0][0] is not None)
+    assert steps[0][0] == [None] * 15
+    assert steps[-1][0][:3] == [2048, 0, -200]
+    with Inspector(address, timeout_s=60) as service:
+        assert "contact" in service.describe("my arm").cues
+
+
+def stand_in(monkeypatch, modules):
+    for name, members in modules.items():
+        monkeypatch.setitem(sys.modules, name, SimpleNamespace(**members))
+
+
+def test_the_lerobot_example_survives_a_bad_packet_and_disconnects(run_example, monkeypatch):
+    robot, leader = mock.Mock(), mock.Mock()
+    robot.bus.motors = {"shoulder_pan": None}
+    robot.bus.sync_read.side_effect = [ConnectionError, {"shoulder_pan": 12.0}, {"shoulder_pan": -250}]
+    modules = {
+        "lerobot.robots.so_follower": {"SO101Follower": lambda _: robot, "SO101FollowerConfig": dict},
+        "lerobot.teleoperators.so_leader": {"SO101Leader": lambda _: leader, "SO101LeaderConfig": dict},
+    }
+    stand_in(monkeypatch, modules)
+    steps = run_example("lerobot_loop.py", "follower", "leader", enough=lambda steps: len(steps) == 2)
+    assert [values for values, _ in steps] == [{}, {"shoulder_pan_position": 12.0, "shoulder_pan_load": -0.25}]
+    robot.send_action.assert_called_once_with(leader.get_action())
+    robot.disconnect.assert_called_once_with()
+
+
+def test_the_ros_example_matches_joints_by_name_and_publishes_lost(run_example, monkeypatch):
+    def joint_state(names, position, effort=()):
+        header = SimpleNamespace(stamp=SimpleNamespace(sec=7, nanosec=500_000_000))
+        return SimpleNamespace(header=header, name=names, position=position, velocity=[], effort=effort)
+
+    def spin(node):
+        take, publish = node.create_subscription.call_args.args[2], node.create_timer.call_args.args[1]
+        published = node.create_publisher.return_value.publish
+        publish()
+        published.assert_called_once_with({"data": "lost"})
+        take(joint_state(["wheel"], [9.0]))
+        take(joint_state(["b", "a"], [2.0, 1.0]))
+        node.coagent._fresh_for_s = 60
+        wait_for(lambda: take(joint_state(["a"], [1.0], [0.5])) or publish() or published.call_args.args[0] == learning)
+        raise KeyboardInterrupt
+
+    class Node:
+        def __init__(self, name):
+            self.create_publisher, self.create_subscription, self.create_timer = mock.Mock(), mock.Mock(), mock.Mock()
+
+    learning = {"data": "learning"}
+    modules = {
+        "rclpy": {"init": mock.Mock(), "spin": spin, "try_shutdown": mock.Mock()},
+        "rclpy.node": {"Node": Node},
+        "rclpy.qos": {"qos_profile_sensor_data": None},
+        "rclpy.utilities": {"remove_ros_args": list},
+        "sensor_msgs.msg": {"JointState": None},
+        "std_msgs.msg": {"String": dict},
+    }
+    stand_in(monkeypatch, modules)
+    words = ["--joints", "a", "b", "--when", "a_effort > 1", "--lead", "0.5", "--rate", "100"]
+    steps = run_example("ros2_joint_state.py", *words, enough=lambda steps: False)
+    assert steps[0] == ({"b_position": 2.0, "a_position": 1.0}, {"time_s": 7.5})
