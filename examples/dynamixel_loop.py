@@ -8,7 +8,8 @@ import time
 
 from dynamixel_sdk import COMM_SUCCESS, GroupSyncRead, PacketHandler, PortHandler
 
-from coagent import Cue, LiveClient
+from coagent import Cue
+from coagent.service.live import LiveClient
 
 RATE_HZ = 50
 CURRENT, VELOCITY, POSITION = (126, 2), (128, 4), (132, 4)  # address and size

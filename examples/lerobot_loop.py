@@ -10,7 +10,8 @@ import time
 from lerobot.robots.so_follower import SO101Follower, SO101FollowerConfig
 from lerobot.teleoperators.so_leader import SO101Leader, SO101LeaderConfig
 
-from coagent import Cue, LiveClient
+from coagent import Cue
+from coagent.service.live import LiveClient
 
 RATE_HZ = 30
 
@@ -23,7 +24,9 @@ def sense(robot):
     except ConnectionError:  # one bad packet
         return {}
     values = {f"{joint}_position": position for joint, position in positions.items()}
-    return values | {f"{joint}_load": load / 1000 for joint, load in loads.items()}
+    for joint, load in loads.items():  # older releases leave the sign in bit 10
+        values[f"{joint}_load"] = (load if load < 1024 else 1024 - load) / 1000
+    return values
 
 
 parser = argparse.ArgumentParser(description=__doc__)

@@ -15,7 +15,8 @@ from rclpy.utilities import remove_ros_args
 from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 
-from coagent import Cue, LiveClient
+from coagent import Cue
+from coagent.service.live import LiveClient
 
 QUANTITIES = ("position", "velocity", "effort")
 

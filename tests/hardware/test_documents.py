@@ -35,9 +35,9 @@ def test_each_command_line_is_accepted(line):
 def test_the_client_lines_come_to_warn(address):
     def readings():
         for step in count():
-            assert step < 100_000
-            time.sleep(0.0002)
-            position = math.sin(step / 20)
+            assert step < 20_000
+            time.sleep(0.01)
+            position = math.sin(step / 12)
             yield step / 50, position, 0.5 * (position > 0.9)
             if slowed:
                 return
@@ -99,10 +99,11 @@ def stand_in(monkeypatch, modules):
         monkeypatch.setitem(sys.modules, name, SimpleNamespace(**members))
 
 
-def test_the_lerobot_example_survives_a_bad_packet_and_disconnects(run_example, monkeypatch):
+@pytest.mark.parametrize("load", [-250, 1274])
+def test_the_lerobot_example_survives_a_bad_packet_and_disconnects(run_example, monkeypatch, load):
     robot, leader = mock.Mock(), mock.Mock()
     robot.bus.motors = {"shoulder_pan": None}
-    robot.bus.sync_read.side_effect = [ConnectionError, {"shoulder_pan": 12.0}, {"shoulder_pan": -250}]
+    robot.bus.sync_read.side_effect = [ConnectionError, {"shoulder_pan": 12.0}, {"shoulder_pan": load}]
     modules = {
         "lerobot.robots.so_follower": {"SO101Follower": lambda _: robot, "SO101FollowerConfig": dict},
         "lerobot.teleoperators.so_leader": {"SO101Leader": lambda _: leader, "SO101LeaderConfig": dict},

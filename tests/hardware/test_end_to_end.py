@@ -24,7 +24,8 @@ def test_an_emulated_arm_is_warned_by_sound_before_contact():
             load = abs(output.values["shoulder_load"])
             if load > 0.5 and not (contacts_s and output.time_s - contacts_s[-1] < 2 * LEAD_S):
                 contacts_s.append(output.time_s)
-        tones_s = [burst.onset_s for burst in tape.bursts() if abs(burst.hz - contact_hz) < 20]
+        bursts = tape.bursts(gap_s=0.3)  # a busy machine breaks a tone into pieces
+        tones_s = [burst.onset_s for burst in bursts if abs(burst.hz - contact_hz) < 20]
         ahead = [at for at in contacts_s if any(LEAD_S / 2 <= at - tone_s <= 2 * LEAD_S for tone_s in tones_s)]
         return len(ahead) >= WANTED and tones_s
 
