@@ -40,7 +40,8 @@ class Instruments(Task[Panel], frozen=True):
             "You are minding a power plant. Every few seconds it suffers a pressure, heat or power fault. The lamps "
             "give each fault away shortly before it comes, but their code is unknown.\n\n"
             f"Each fault has its own guard. A guard takes {ARMING_S:g} s to close and opens again after "
-            f"{GUARD_S:g} s, and only one works at a time.\n\n"
+            f"{GUARD_S:g} s, and only one works at a time. If you get warnings, one on the left, in the middle or "
+            "on the right calls for the guard in the same place.\n\n"
             f"The right guard earns {POINTS['caught']} points if it is closed when the fault comes, and "
             f"{POINTS['late']} if it is chosen later. A wrong or needless guard costs {-POINTS['wasted']}."
         )
