@@ -85,12 +85,11 @@ class ServoArm(Arm):
         return replies
 
     def _keep_engaged(self, bus: Bus, positions_rad: Sequence[float], time_s: float) -> None:
-        """A servo that has been away may have lost power and sagged, so it must not be sent back to an old target."""
+        """A servo that has gone unheard may have lost power and sagged, so it must not go back to an old target."""
         for i, position in enumerate(positions_rad):
-            if math.isnan(position):
-                if time_s - self._heard_s[i] > COMMAND_LIFE_S:
-                    self._disengage(i)
-            else:
+            if time_s - self._heard_s[i] > COMMAND_LIFE_S:
+                self._disengage(i)
+            if not math.isnan(position):
                 self._heard_s[i] = time_s
                 self._engaged[i] = self._engaged[i] or self._engage(bus, i, position)
 

@@ -52,6 +52,17 @@ def test_an_arm_that_sagged_while_unplugged_is_not_sent_back(bench):
     assert bench.mechanism.position_rad[0] == pytest.approx(-0.5, abs=0.02)
 
 
+def test_a_power_cut_between_two_readings_is_noticed_too(bench):
+    arm, shoulder = bench.open(allow_motion=True).arm, bench.servos[1]
+    drive(bench, arm, 0.5, 0.5)
+    shoulder.restart()
+    bench.mechanism.goal_rad[0] = -0.5
+    bench.wait(5.0)
+    drive(bench, arm, 0.0, 1.0)
+    assert bench.mechanism.position_rad[0] == pytest.approx(-0.5, abs=0.02)
+    assert shoulder.table.torque.decode(shoulder.memory) == 1
+
+
 def test_an_interrupt_within_the_sdk_still_leaves_the_arm_holding(bench, monkeypatch):
     def interrupt(length):
         monkeypatch.undo()
