@@ -49,10 +49,12 @@ def starting_agent(archive: Archive, plan: Plan, condition: Condition) -> "CoAge
 
 
 def prepare_agents(archive: Archive, plan: Plan) -> None:
-    """Compile, train and check the starting agents now, rather than while a participant waits."""
+    """Train, check and rehearse the starting agents now, so that nothing is compiled while a participant plays."""
     for condition in plan.design.conditions:
         if condition.aid in LEARNING_AIDS:
-            starting_agent(archive, plan, condition)
+            agent, task = starting_agent(archive, plan, condition), plan.task(condition.name)
+            run_block(task.with_options({"duration_s": 1}), 0, SimulatedPlayer(Traits(), 0), Learner(agent))
+            agent.think()
 
 
 def _role(settings: object) -> object:
