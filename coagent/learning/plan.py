@@ -21,7 +21,7 @@ class Plan:
         self.questions = list(
             dict.fromkeys(
                 (p.signal, p.horizon_s, action)
-                for p in asked
+                for p in sorted(asked, key=lambda p: p.action != "same")  # so that its actions sit side by side
                 for action in (range(MAX_ACTIONS) if p.action == "same" else [p.action])
             )
         )

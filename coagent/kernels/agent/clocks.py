@@ -72,8 +72,10 @@ def set_clocks(cue: Any, views: Records, clocks: Records, earlier: F32, ago: flo
     for h in range(len(clocks)):
         if h < s.TIMERS:
             note_wait(clocks[h], cue.since[h % 2], h // 2)
-        if abs(earlier[s.FIRST_CLOCK + h] - ago) < s.SOONEST:
-            clocks[h].aim += (s.AIM + earlier[s.FIRST_CLOCK + h] - ago - clocks[h].aim) / 3
+        clock, error = clocks[h], earlier[s.FIRST_CLOCK + h] - ago
+        clock.fit = 0.8 * clock.fit + (3.5 - math.log(1 + min(25 * error * error, 400.0))) * (cue.ledger.events > 1)
+        if abs(error) < s.SOONEST:
+            clock.aim += (s.AIM + error - clock.aim) / 3
     for i in range(len(views)):
         at = s.FIRST_CLOCK + len(clocks) + i * s.VIEW_COLUMNS
         for side in range(2):

@@ -74,6 +74,7 @@ def settle(
             set_clocks(cue, views, clocks, pending[slot], cue.pending_wait[slot])
             age_lessons(cue, clocks)
         cue.since[0], cue.turned_at, cue.responded = 0.0, s.NEVER, False
+        views[len(views) - 1].since[0] = 0.0  # however slight, an event is a rise of its margin
 
 
 @kernel(inner=True, _nrt=False)

@@ -1,5 +1,6 @@
 """One look by one cue: describe the moment in a row of features, and forecast from it."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,8 @@ from coagent.kernels.agent.views import describe_view, update_view
 from coagent.kernels.jit import F32, F64, Records, kernel
 
 USUAL_WAIT = 1.2  # leads from a cue to its event, where no clock knows better
+AVERTABLE = 30.0  # an event that can be averted is this much likelier to follow from an approach than from a timer
+NO_CLOCK = 0.1  # the prior weight of there being no clock that keeps time
 
 
 @kernel(inner=True, _nrt=False)
@@ -61,12 +64,27 @@ def forecast(cue: Any, clocks: Records, row: F32, forecasts: F32, spans: F64, sl
     blend_forecasts(cue, spans, cue.pending_blends[slot])
     cue.pending_time[slot], cue.pending_weight[slot], cue.pending_wait[slot] = cue.now, min(cue.waited, 1.0), s.NEVER
     cue.waited = 0.0
-    if cue.ledger.open == 0:
-        # Timing averted events by clocks that only real events set keeps the cue from drifting.
+
+
+@kernel(inner=True, _nrt=False)
+def expect(cue: Any, clocks: Records, row: F32) -> None:
+    """Work out when the event is due, which stands in for it if the cue is averted.
+
+    Only real events set these clocks and the trust in them, so this cannot drift. It is smoothed, because a cue tends to come on just when
+    noise makes the event look near.
+    """
+    trusted, due, total = 0.0, 0.0, NO_CLOCK
+    for h in range(len(clocks)):
+        left, trust = s.AIM + row[s.FIRST_CLOCK + h] - clocks[h].aim, math.exp(clocks[h].fit + clocks[h].prior)
+        if h >= s.OWN_CLOCKS and (h - s.OWN_CLOCKS) % s.CHANNEL_CLOCKS == s.APPROACH:
+            trust *= AVERTABLE
+        total += trust
+        if 0 < left < 8:
+            trusted, due = trusted + trust, due + trust * (cue.now + left)
+    if trusted < total / 2:
         cue.due = cue.now + USUAL_WAIT
-        for h in range(len(clocks)):
-            left = s.AIM + row[s.FIRST_CLOCK + h] - clocks[h].aim
-            cue.due += clocks[h].trust * (left - USUAL_WAIT) if 0 < left < 3 else 0.0
+    else:
+        cue.due += (due / trusted - cue.due) * (0.25 if abs(due / trusted - cue.due) < 1 else 1.0)
 
 
 @kernel(inner=True, _nrt=False)

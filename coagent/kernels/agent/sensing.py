@@ -110,5 +110,5 @@ def sense(
             standard = (channel.value - channel.average) / scale if scale > 0 else 0.0
             out[t, VALUE, i], out[t, MEAN, i], out[t, SCALE, i] = channel.value, channel.average, scale
             out[t, STANDARD, i] = min(max(standard, -FARTHEST), FARTHEST)
-            out[t, MISSING_S, i] = channel.missing_s if channel.count else math.inf
+            out[t, MISSING_S, i] = channel.missing_s if channel.count > 3 else math.inf
             out[t, CENTRED, i] = channel.value - channel.origin

@@ -65,6 +65,7 @@ CLOCK = record(
     expected="f8",
     outcomes=("f8", (KNOTS, SPANS)),
     aim="f8",  # what it tends to read when the event is really AIM away
+    fit="f8",  # the log odds, from real events alone, that it keeps time
     score="f8",
     prior="f8",
     trust="f8",

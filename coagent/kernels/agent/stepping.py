@@ -8,7 +8,7 @@ from coagent.kernels.agent.demons import step_demons
 from coagent.kernels.agent.heralds import hear_heralds, search
 from coagent.kernels.agent.ledger import SLACK, switch
 from coagent.kernels.agent.lessons import take_lessons
-from coagent.kernels.agent.looking import describe, follow, forecast, weigh_signals
+from coagent.kernels.agent.looking import describe, expect, follow, forecast, weigh_signals
 from coagent.kernels.agent.pool import FEATURES, update_features
 from coagent.kernels.agent.renewal import renew, tend_forest
 from coagent.kernels.agent.sensing import STANDARD
@@ -93,7 +93,8 @@ def run_steps(
             dt, teaching = dt_s[t] / cue.lead_s, learn and not cue.recipe
             voices = sources[FEATURES + channels + c * s.VOICES :]
             event = watch(cue, holds[t, c], dt, restart[t])
-            cue.responded |= partner[t, RESPONDED] > 0 and cue.ledger.open > 0
+            if partner[t, RESPONDED] > 0 and cue.ledger.open > 0:
+                cue.responded, cue.turned_at = True, min(cue.turned_at, cue.now)
             settle(cue, views, clocks, heralds, pending, event, teaching)
             follow(cue, views, heralds, now, signals + c, dt, restart[t], teaching)
             hear_heralds(cue, heralds, voices)
@@ -104,6 +105,8 @@ def run_steps(
                 slot, asked = (cue.first + cue.waiting) % s.PENDING, len(demons) - (len(every.cues) - c) * s.QUESTIONS
                 describe(cue, views, clocks, demons[asked:], now, signals + c, sources, pending[slot])
                 forecast(cue, clocks, pending[slot], forecasts[slot], shop.spans, slot)
+                if cue.ledger.open == 0:
+                    expect(cue, clocks, pending[slot])
                 weigh_signals(cue, views, clocks, worth, now, signals + c)
                 watch_course(cue, views)
                 for span in range(s.CALM):

@@ -1,0 +1,118 @@
+import numpy as np
+import pytest
+
+from coagent import CoAgent, Cue
+from coagent.outputs import CUE_STATES
+from tests.coagent.learning.streams import LAMP_SIGNALS, lamp_then_knock, onsets, pulses, warned
+
+KNOCK = {"knock": Cue("knock > 0", lead_s=0.5)}
+
+
+def knock_cue(rows, rate_hz=20, signals=LAMP_SIGNALS, **fields):
+    return CoAgent(signals, rate_hz, cues=KNOCK).run(rows, **fields).cues["knock"]
+
+
+def test_a_regular_event_is_cued_from_the_third_on_without_chatter():
+    knock = pulses(4000, range(150, 4000, 200), 30)
+    cue = knock_cue(knock, signals=["knock"])
+    assert warned(cue.on, knock, 10)[2:].all()
+    assert len(onsets(cue.on)) <= len(onsets(knock))
+    assert (cue.happening == knock).all()
+    assert [CUE_STATES[state] for state in cue.state[[0, -1]]] == ["learning", "ready"]
+
+
+def test_the_record_matches_a_plain_count():
+    rows = lamp_then_knock()
+    cue = knock_cue(rows)
+    timely = warned(cue.on, rows[:, 3], 10)
+    assert timely[4:].all()
+    assert (cue.events[-1], cue.cues[-1], cue.timely[-1]) == (len(timely), len(onsets(cue.on)), timely.sum())
+    assert cue.hit_rate[-1] > 0.9 > 0.1 > cue.false_alarm_rate[-1]
+
+
+def test_it_stays_quiet_and_calibrated_when_nothing_predicts_the_event():
+    rng = np.random.default_rng(1)
+    rows = np.column_stack([rng.normal(size=(8000, 3)), rng.random(8000) < 1 / 200])
+    cue = knock_cue(rows)
+    assert cue.cues[-1] <= 0.1 * cue.events[-1]
+    assert cue.probability[2000:].mean() == pytest.approx(12.5 / 200, abs=0.025)
+    assert CUE_STATES[cue.state[-1]] == "learning"
+
+
+def test_crossings_soon_after_an_event_are_merged():
+    knock = pulses(300, [50, 56, 62, 200], 2)
+    assert knock_cue(knock, signals=["knock"])[-1][["events", "merged"]].tolist() == (2, 2)
+    quick = CoAgent(["knock"], 20, cues={"k": Cue("knock", 0.5, rearm_s=0.1)}).run(knock)
+    assert quick[-1].cues["k"].events == 4
+
+
+def test_timestamps_overrule_a_wrong_rate():
+    rows = lamp_then_knock()
+    time_s = 1.7e9 + (np.arange(len(rows)) + np.random.default_rng(0).uniform(0, 0.4, len(rows))) / 20
+    assert warned(knock_cue(rows, rate_hz=500, time_s=time_s).on, rows[:, 3], 10)[4:].all()
+
+
+def test_dropouts_wild_readings_and_odd_units_do_no_harm():
+    rng, rows = np.random.default_rng(2), lamp_then_knock()
+    rows[:, :3] = 1e4 + 1e-2 * (rows[:, :3] + rng.normal(0, 0.02, (len(rows), 3)))
+    rows[:, :3][rng.random((len(rows), 3)) < 0.05] = np.nan
+    rows[[0, 1500, 3000], 0] = 65535, np.inf, -1e300
+    cue = knock_cue(rows)
+    assert warned(cue.on, rows[:, 3], 10)[5:].mean() > 0.9
+    assert np.isfinite(cue.probability).all()
+
+
+@pytest.mark.parametrize("column", [0, 3])
+def test_losing_the_condition_or_the_signal_it_rests_on_is_reported(column):
+    rows = lamp_then_knock()
+    rows[5000:5200, column] = np.nan
+    assert [CUE_STATES[state] for state in knock_cue(rows).state[[4999, 5100, 5999]]] == ["ready", "lost", "ready"]
+
+
+@pytest.mark.parametrize("by", ["gap", "restart"])
+def test_nothing_is_learned_across_a_break(by):
+    rows = lamp_then_knock()
+    breaks = np.roll(np.diff(rows[:, 0], prepend=0) > 0, 35)
+    fields = {"restart": breaks} if by == "restart" else {"time_s": np.arange(len(rows)) / 20 + 60 * breaks.cumsum()}
+    assert knock_cue(rows, **fields).cues[-1] == 0
+
+
+def test_a_frozen_agent_uses_what_it_knows_and_learns_no_more():
+    agent = CoAgent(LAMP_SIGNALS, 20, cues=KNOCK)
+    agent.run(lamp_then_knock())
+    same, later = lamp_then_knock(1), lamp_then_knock(2, delay=75)
+    assert warned(agent.run(same, learn=False).cues["knock"].on, same[:, 3], 10)[1:].all()
+    assert warned(agent.run(later, learn=False).cues["knock"].on, later[:, 3], 10).mean() < 0.2
+    assert warned(agent.run(later).cues["knock"].on, later[:, 3], 10)[-10:].mean() >= 0.8
+
+
+def test_one_stimulus_but_not_both_needs_construction():
+    rng, starts = np.random.default_rng(3), np.arange(50, 9900, 110)
+    starts += rng.integers(0, 40, len(starts))
+    kind = rng.integers(3, size=len(starts))
+    rows = np.column_stack([pulses(10_000, s) for s in (starts[kind != 0], starts[kind != 1], starts[kind != 2] + 40)])
+
+    def late_mistakes(construction):
+        cue = CoAgent(["a", "b", "knock"], 20, cues=KNOCK, construction=construction).run(rows).cues["knock"]
+        return np.diff((cue.events - cue.timely + cue.false_alarms)[[5000, -1]])[0]
+
+    assert late_mistakes(True) <= 1
+    assert late_mistakes(False) >= 5
+
+
+def test_a_dearer_miss_cues_an_uncertain_event():
+    rng, starts = np.random.default_rng(4), np.cumsum(np.random.default_rng(5).integers(90, 200, 140))
+    rows = np.column_stack([pulses(20_000, starts), pulses(20_000, starts[rng.random(140) < 0.35] + 40)])
+    cues = {f"{cost}": Cue("knock > 0", 0.5, miss_cost=cost) for cost in (0.05, 10)}
+    last = CoAgent(["lamp", "knock"], 20, cues=cues).run(rows)[-1].cues
+    assert last["10"].timely > 2 * last["0.05"].timely
+    assert last["10"].false_alarms > 2 * last["0.05"].false_alarms
+
+
+def test_the_explanation_names_the_cause():
+    agent = CoAgent(LAMP_SIGNALS, 20, cues=KNOCK)
+    assert agent.explain()["knock"].text == "No event has been seen yet."
+    agent.run(lamp_then_knock())
+    explanation = agent.explain()["knock"]
+    assert next(iter(explanation.signals)) == "lamp"
+    assert "lamp" in explanation.text
