@@ -17,12 +17,15 @@ TRANSITIONS = 512
 HALF_WEIGHT_AGE = 10  # in transitions; weights fall as a power of age, so an old task is not lost
 FURTHEST = 10.0  # no one signal adds more than this squared distance
 TAIL = 8  # the kernel is Student's, (1 + distance / TAIL) ** -TAIL, so that something is always nearest
-JITTER_WEIGHT = 20.0  # a signal's scale is its spread plus this many jitters, which silences white noise
+JITTER_WEIGHT = 40.0  # a signal's scale is its spread plus this many jitters, which silences noise and flicker
 SCALE_STEPS = 100_000
 MATCH_DECAY, GAP_COST = 0.85, 0.7
 FALLBACK = 0.5  # the sequence's votes, in units of one recent transition with just these signals
 LOSS_DECAY = 0.95
+HEAD_START = 3.0  # of BOTH, in log loss
 STEP_SIZE = 0.5
+
+BOTH, LOOSE, STRICT = range(3)  # opinions: by signals and sequence, and by a loose or a strict match of sequence alone
 
 SIGNAL = record(
     count="f8",
@@ -30,16 +33,16 @@ SIGNAL = record(
     variance="f8",
     reach="f8",  # how far from the mean a reading is believed
     value="f8",
-    change="f8",
-    jitter="f8",
+    change="f8",  # the latest in this pause
+    jitter="f8",  # the mean change in a pause, counting only those that go back on the one before
     summary="f8",  # the mean over the present pause; during a use, the value
-    early="f8",  # the summary from a quarter to half of the way through the pause
+    early="f8",  # the summary as it was, a quarter to a half of the way through the pause
     middle="f8",
     log_weight="f8",
     squared_gradient="f8",
 )
 PAST = record(before="i8", after="i8", effect="f8", alignment="f8", weight="f8")
-STATE = record(stored="i8", pause="i8", pauses="f8", latest="i8", advantage="f8")
+STATE = record(stored="i8", pause="i8", pauses="f8", latest="i8")
 
 
 @kernel(inner=True, _nrt=False)
@@ -59,9 +62,11 @@ def observe(signals: Any, state: Any, row: F64, in_use: bool, learn: bool) -> No
                 gap = value - s.mean
                 s.mean += gap / s.count
                 s.variance += (gap * (value - s.mean) - s.variance) / s.count
-                if state.pause > 2:  # the lesser of two changes, since one step from level to level is not noise
-                    s.jitter += (min(s.change, abs(value - s.value)) - s.jitter) / min(state.pauses, SCALE_STEPS)
-            s.change, s.value = abs(value - s.value), value
+                if state.pause > 2:
+                    reversal = abs(value - s.value) if (value - s.value) * s.change < 0 else 0.0
+                    s.jitter += (reversal - s.jitter) / min(state.pauses, SCALE_STEPS)
+            s.change = (value - s.value or s.change) if state.pause > 1 else 0.0
+            s.value = value
         s.summary += (s.value - s.summary) / max(state.pause, 1)
         if state.pause & (state.pause - 1) == 0:
             s.early, s.middle = s.middle if state.pause > 1 else s.summary, s.summary
@@ -135,18 +140,18 @@ def store(signals: Any, keys: F32, past: Any, state: Any, come: int) -> None:
     for d in range(len(signals)):
         keys[d, n] = signals[d].summary
         moved += squared_gap(signals[d], float(keys[d, n]) - keys[d, max(n - 1, 0)])
-    past[max(n - 1, 0)].effect = moved**0.7
+    past[max(n - 1, 0)].effect = math.sqrt(moved)
     past[n].before, past[n].after, past[n].effect, past[n].alignment = state.latest, come, 1.0, 0.0
     state.stored += 1
 
 
 @kernel(inner=True, _nrt=False)
-def align(past: Any, state: Any, repeats: bool, by_sequence: F64) -> None:
+def align(past: Any, state: Any, repeats: bool, opinions: F64) -> None:
     """Extend the match between the latest options and those before each past transition, and recount their votes.
 
     It is local alignment (Smith and Waterman 1981) with decay, so a stray option, then or now, costs only a little.
     """
-    by_sequence[:] = 2 / len(by_sequence)
+    opinions[LOOSE:] = 2 / opinions.shape[1]
     diagonal = left = 0.0
     for i in range(state.stored):
         p = past[i]
@@ -154,13 +159,28 @@ def align(past: Any, state: Any, repeats: bool, by_sequence: F64) -> None:
         left = max(0.0, same * (1 + MATCH_DECAY * diagonal), p.alignment - GAP_COST, left - GAP_COST)
         diagonal, p.alignment = p.alignment, left
         standing = (repeats or p.after != state.latest) * p.effect / (1 + (state.stored - i) / HALF_WEIGHT_AGE)
-        by_sequence[p.after] += standing * math.exp(2 * left)
-        p.weight = standing * math.exp(0.4 * left - same)
+        opinions[LOOSE, p.after] += standing * math.exp(2 * left)
+        opinions[STRICT, p.after] += standing * math.exp(6 * left)
+        p.weight = standing * math.exp(0.7 * left - 0.5 * same)
+    normalise(opinions[LOOSE])
+    normalise(opinions[STRICT])
+
+
+@kernel(inner=True, _nrt=False)
+def normalise(shares: F64) -> None:
     total = 0.0
-    for share in by_sequence:
+    for share in shares:
         total += share
-    for k in range(len(by_sequence)):
-        by_sequence[k] /= total
+    for k in range(len(shares)):
+        shares[k] /= total
+
+
+@kernel(inner=True, _nrt=False)
+def judge(opinions: F64, come: int, regrets: F64) -> None:
+    """Add to each opinion's recent log loss beyond that of `BOTH`. Chances have a floor, for whims."""
+    floor = 0.25 / opinions.shape[1]
+    for e in range(len(regrets)):
+        regrets[e] = LOSS_DECAY * regrets[e] + math.log((opinions[BOTH, come] + floor) / (opinions[e, come] + floor))
 
 
 @kernel(_nrt=False)
@@ -170,6 +190,7 @@ def rank(
     past: Any,
     states: Any,
     opinions: F64,
+    regrets: F64,
     work: F32,
     rows: F64,
     uses: I64,
@@ -178,26 +199,27 @@ def rank(
     learn: bool,
     chances: F64,
 ) -> None:
-    """Write `chances` (rows, options), given `uses` from `track`. `opinions` (2, options) holds the latest chances by
-    the sequence alone, and with the signals. `work` is scratch; the five arrays before it change."""
-    state, by_sequence, by_both = states[0], opinions[0], opinions[1]
+    """Write weights in proportion to the `chances` (rows, options), given `uses` from `track`.
+
+    `work` is scratch, and the arrays before it change.
+    """
+    state, both = states[0], opinions[BOTH]
     for t in range(len(rows)):
-        come, floor = uses[t, 0], 0.25 / len(by_both)
-        if come >= 0 and learn and not restart[t] and by_both[0] > 0:
-            gain = math.log((by_both[come] + floor) / (by_sequence[come] + floor))
-            state.advantage = LOSS_DECAY * state.advantage + gain
-            learn_weights(signals, keys, past, state.stored, come, True, work, chances[t])
-            learn_weights(signals, keys, past, state.stored, come, False, work, chances[t])
+        come, opening = uses[t, 0], restart[t] or both[0] == 0
+        if come >= 0 and learn and not opening:
+            judge(opinions, come, regrets)
+            for early in (True, False):  # a signal that gives the answer away only at the last moment is no use
+                learn_weights(signals, keys, past, state.stored, come, early, work, chances[t])
             store(signals, keys, past, state, come)
-        if come >= 0 or restart[t] or by_sequence[0] == 0:
+        if come >= 0 or opening:
             state.latest, state.pause = uses[t, 1], 0
-            for i in range(state.stored * restart[t]):
+            for i in range(state.stored * opening):
                 past[i].alignment = 0
-            align(past, state, repeats, by_sequence)
+            align(past, state, repeats, opinions)
         observe(signals, state, rows[t], uses[t, 2] != 0, learn)
         resemble(signals, keys, state.stored, False, work)
-        total = vote(past, state.stored, work, by_both) + FALLBACK
-        trust = 1 / (1 + math.exp(-state.advantage - 2))
-        for k in range(len(by_both)):
-            by_both[k] = (by_both[k] + FALLBACK * by_sequence[k]) / total
-            chances[t, k] = trust * by_both[k] + (1 - trust) * by_sequence[k]
+        total = vote(past, state.stored, work, both) + FALLBACK
+        loose, strict = math.exp(-HEAD_START - regrets[LOOSE]), math.exp(-HEAD_START - regrets[STRICT])
+        for k in range(len(both)):
+            both[k] = (both[k] + FALLBACK * opinions[LOOSE, k]) / total
+            chances[t, k] = both[k] + loose * opinions[LOOSE, k] + strict * opinions[STRICT, k]

@@ -20,17 +20,18 @@ class Memory:
         self._keys = np.zeros((signals, TRANSITIONS), np.float32)
         self._past = np.zeros(TRANSITIONS, PAST)
         self._state = np.zeros(1, STATE)
-        self._opinions = np.zeros((2, options))
+        self._opinions = np.zeros((3, options))
+        self._regrets = np.zeros(3)
         self._work = np.empty(TRANSITIONS, np.float32)
 
     def run(self, rows: F64, uses: I64, restart: Bools, repeats: bool, learn: bool) -> F64:
         chances = np.empty((len(rows), self._opinions.shape[1]))
-        memory = (self._signals, self._keys, self._past, self._state, self._opinions, self._work)
+        memory = (self._signals, self._keys, self._past, self._state, self._opinions, self._regrets, self._work)
         rank(*memory, rows, uses, restart, repeats, learn, chances)
         return chances
 
     def arrays(self) -> dict[str, NDArray[Any]]:
-        names = ("signals", "keys", "past", "state", "opinions")
+        names = ("signals", "keys", "past", "state", "opinions", "regrets")
         return {name: getattr(self, f"_{name}") for name in names}
 
     def check(self) -> None:

@@ -17,6 +17,7 @@ from studies.tasks.traits import Traits
 
 class BlindSweep(Task[SweepWorld], frozen=True):
     title: ClassVar[str] = "Blind sweep"
+    marks_events: ClassVar[bool] = True
     controls: ClassVar[dict[str, Control]] = {
         "left": Control("Swing left", ("left", "a"), ("leftx-", "dpleft")),
         "right": Control("Swing right", ("right", "d"), ("leftx+", "dpright")),

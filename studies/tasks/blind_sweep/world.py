@@ -92,6 +92,7 @@ class SweepWorld(World):
     def _start(self, heading: int) -> None:
         self._heading, self._turn_rad, self._start_s = heading, self._reach_rad, self.time_s
         self._touched_s, self._speed, self._cued = math.inf, 0.0, False
+        self._impact_before = self.impact
 
     def _finish(self) -> None:
         if not self._heading:
@@ -101,5 +102,5 @@ class SweepWorld(World):
             self._spans.append(min(span, 1.0))
         touched = self._touched_s <= self.time_s
         onset_s = self._touched_s if touched else self.time_s + self._gap_rad() / self._speed
-        details: dict[str, float | str | None] = {"range": span, "gap_rad": max(self._gap_rad(), 0.0)}
+        details: dict[str, float | str | None] = {"range": span, "impact": self.impact - self._impact_before}
         self.trials.append(Trial(self._start_s, onset_s, self.time_s, "contact" if touched else "clear", details))

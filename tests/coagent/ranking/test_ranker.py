@@ -1,0 +1,145 @@
+import numpy as np
+import pytest
+
+from coagent import CoAgent, CoAgentError, Ranking
+from coagent.ranking.ranker import Ranker
+from coagent.settings.ranking import RankingRecipe
+
+NAMES = "abcd"
+OPTIONS = {name: f"use == {k + 1}" for k, name in enumerate(NAMES)}
+USE, PAUSE = 4, 8
+RECIPE = RankingRecipe({"use": 1.0}, horizon_s=1.0, step_size=0.3)
+ROUTINE = "abacdbcd"
+
+
+def stream(sequence, hints=None, distractors=3):
+    """Rows of (use, hint, noise...): a pause and then a use, for each option. `hints` are (options, PAUSE) values."""
+    rows = np.zeros((len(sequence), PAUSE + USE, 2 + distractors))
+    rows[:, PAUSE:, 0] = np.array([NAMES.index(name) + 1 for name in sequence])[:, None]
+    rows[:, :PAUSE, 1] = 0 if hints is None else hints
+    rows[..., 2:] = np.random.default_rng(0).normal(size=rows[..., 2:].shape)
+    return rows.reshape(-1, 2 + distractors)
+
+
+def agent_for(rows, **more):
+    signals = ["use", "hint", *(f"noise{i}" for i in range(rows.shape[1] - 2))]
+    return CoAgent(signals, 10, rankings={"next": Ranking(OPTIONS, **more)})
+
+
+def right(sequence, rows, at=PAUSE - 1, **more):
+    """Whether each option was ranked first, `at` steps into the pause before it."""
+    firsts = agent_for(rows, **more).run(rows).rankings["next"][at :: PAUSE + USE].argmax(axis=1)
+    return np.array([NAMES[first] == name for first, name in zip(firsts, sequence, strict=True)])
+
+
+def at_random(count):
+    return [NAMES[k % 4] for k in np.cumsum(np.random.default_rng(1).integers(1, 4, count))]
+
+
+def test_a_routine_is_known_after_a_round_and_a_half():
+    assert right(ROUTINE * 6, stream(ROUTINE * 6))[12:].all()
+
+
+def test_a_new_routine_is_known_after_two_rounds_and_the_old_one_is_kept():
+    sequence = ROUTINE * 20 + "cadbadab" * 6 + ROUTINE * 2
+    hits = right(sequence, stream(sequence))
+    assert hits[176:208].all()
+    assert hits[216:].all()
+
+
+def test_a_stray_option_does_not_lose_the_place():
+    sequence = ROUTINE * 4 + "abacd" + "a" + "bcd" + ROUTINE
+    assert np.flatnonzero(~right(sequence, stream(sequence))[12:]).tolist() == [37 - 12]
+
+
+@pytest.mark.parametrize("distractors", [3, 200])
+def test_a_signal_that_tells_what_comes_is_found_among_noise(distractors):
+    sequence = at_random(80)
+    hints = np.array([NAMES.index(name) for name in sequence])[:, None] * (np.arange(PAUSE) >= 3)
+    assert right(sequence, stream(sequence, hints, distractors))[30:].mean() > 0.8
+
+
+def test_a_last_moment_give_away_does_not_spoil_earlier_rankings():
+    sequence = ROUTINE * 40
+    hints = np.array([NAMES.index(name) for name in sequence])[:, None] * (np.arange(PAUSE) >= 6)
+    assert right(sequence, stream(sequence, hints), at=4)[12:].mean() > 0.97
+
+
+def test_a_controller_may_send_one_row_for_each_choice():
+    sequence = at_random(100)
+    codes = np.array([NAMES.index(name) + 1.0 for name in sequence])
+    rows = np.column_stack([codes[:-1], 100 * codes[1:]])
+    firsts = agent_for(rows).run(rows).rankings["next"].argmax(axis=1)
+    assert (firsts + 1 == codes[1:])[40:].mean() > 0.95
+
+
+def test_wild_and_missing_readings_do_no_lasting_harm():
+    sequence = at_random(80)
+    rows = stream(sequence, np.array([NAMES.index(name) for name in sequence])[:, None])
+    rows[200, 1], rows[230], rows[260, 1], rows[300:340, 1:] = 1e20, np.nan, np.inf, np.nan
+    assert right(sequence, rows)[40:].mean() > 0.9
+
+
+def test_the_latest_option_ranks_last_unless_it_may_repeat():
+    sequence = "aab" * 12
+    rows = stream(sequence)
+    assert right(sequence, rows, repeats=True)[15:].all()
+    ranking = agent_for(rows).run(rows)[-1].rankings["next"]
+    assert (ranking.order[0], ranking.order[-1], ranking.probabilities["b"]) == ("a", "b", 0)
+    assert sum(ranking.probabilities.values()) == pytest.approx(1)
+
+
+def test_the_opening_of_an_episode_is_learned():
+    rows = stream("cab" * 8)
+    outputs = agent_for(rows).run(rows, restart=np.arange(len(rows)) % 36 == 0)
+    assert outputs[7 * 36].rankings["next"].order[0] == "c"
+
+
+def test_the_recipe_learns_a_cycle():
+    sequence = "acbd" * 30
+    rows = stream(sequence)
+    firsts = agent_for(rows, recipe=RECIPE).run(rows).rankings["next"][PAUSE + USE - 1 :: PAUSE + USE].argmax(axis=1)
+    assert "".join(NAMES[first] for first in firsts[-4:]) == "cbda"
+
+
+@pytest.mark.parametrize("recipe", [None, RECIPE])
+def test_steps_chunks_and_a_reload_give_the_same_bits(recipe, tmp_path):
+    rows = stream(at_random(600))  # more than the memory holds
+    whole = agent_for(rows, recipe=recipe).run(rows).rankings["next"]
+    agent = agent_for(rows, recipe=recipe)
+    stepped = [list(agent.step(row).rankings["next"].probabilities.values()) for row in rows[:101]]
+    middle = agent.run(rows[101:6603]).rankings["next"]
+    agent.save(tmp_path / "agent")
+    rest = CoAgent.load(tmp_path / "agent").run(rows[6603:]).rankings["next"]
+    assert np.array_equal(np.vstack([stepped, middle, rest]), whole)
+
+
+def test_a_frozen_agent_follows_its_routine_and_learns_no_other():
+    agent = agent_for(stream("a"))
+    agent.run(stream("abcd" * 5))
+    agent.run(stream("adcb" * 20), learn=False)
+    assert agent.run(stream("cda"), learn=False)[-1].rankings["next"].order[0] == "b"
+
+
+@pytest.mark.parametrize(("name", "field"), [("past", "after"), ("state", "stored"), ("latest", slice(None))])
+def test_stored_indices_are_checked(name, field):
+    ranker = Ranker(Ranking(OPTIONS), ["use"], 10)
+    ranker.check()
+    ranker.arrays()[name][field] = 10_000
+    with pytest.raises(CoAgentError, match="saved ranking"):
+        ranker.check()
+
+
+@pytest.mark.parametrize(
+    ("make", "words"),
+    [
+        (lambda: Ranking({"a": "use > 0"}), "2 to 64 options"),
+        (lambda: Ranking({"a": "use > 0", "b": " "}), "condition of option 'b'"),
+        (lambda: Ranking({"a": "use > 0", "b": "uze < 0"}), "Did you mean 'use'"),
+        (lambda: Ranking(OPTIONS, recipe=RankingRecipe({"uze": 1})), "Did you mean 'use'"),
+        (lambda: Ranking(OPTIONS, recipe=RankingRecipe({"use": 0})), "tile width"),
+    ],
+)
+def test_a_bad_ranking_is_refused(make, words):
+    with pytest.raises(CoAgentError, match=words):
+        CoAgent(["use"], 10, rankings={"next": make()})
