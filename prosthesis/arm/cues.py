@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from coagent.conditions.parser import quote
+from coagent.settings.limits import check_number
 from coagent.settings.questions import Cue
 from prosthesis.arm.interface import Joint
 
@@ -21,6 +22,8 @@ def standard_cues(
 
     Set `contact_load` above what the arm needs to carry itself and its payload.
     """
+    check_number("The contact load", contact_load, 0.01, 0.99)
+    check_number("The grip load", grip_load, 0.01, 0.99)
     tests: dict[str, list[str]] = {"contact": [], "grip": [], "overheating": []}
     for joint in joints:
         name, limit = ("grip", grip_load) if joint.gripper else ("contact", contact_load)

@@ -68,3 +68,9 @@ def side_walls(right_rad: float = 0.6, left_rad: float = -0.6) -> Scene:
     """Two walls, which the level, straight arm meets at these shoulder angles."""
     right, left = ((FOREARM_M + HAND_M) * math.sin(angle) for angle in (right_rad, left_rad))
     return Scene([Wall((0.1, y, -0.13), (0.45, y + 0.03, 0.08)) for y in (right, left - 0.03)])
+
+
+def workbench() -> Scene:
+    """A floor between two walls, and a block within reach."""
+    block = Block(wrist_and_tip((0.35, -0.27, 0.0, 0.0))[1], rest_z_m=-0.1)
+    return Scene([Wall((0.1, -0.3, -0.15), (0.45, 0.3, -0.13)), *side_walls(0.8, -0.8).walls], [block])

@@ -33,6 +33,7 @@ class BlindSweep(Task[SweepWorld], frozen=True):
     contact_load: Annotated[float, Meta(ge=0.1, le=0.95, description="Share of full torque that is a contact")] = 0.2
     sighted: Annotated[bool, Meta(description="Show the arm and the walls, for practice")] = False
     change: Annotated[bool, Meta(description="Move the walls inwards at half time")] = True
+    emg: Annotated[str, Meta(description="A file from `coagent arm --save-emg`, for a person to play by muscle")] = ""
     report_responses: Annotated[bool, Meta(description="Tell the co-agent when the player turned on a cue")] = False
 
     def instructions(self) -> str:
@@ -51,9 +52,13 @@ class BlindSweep(Task[SweepWorld], frozen=True):
         return SweepWorld(self, rng)
 
     def view(self, world: SweepWorld) -> View:
+        from studies.arm.muscles import efforts_from
         from studies.tasks.blind_sweep.view import SweepView
 
-        return SweepView(world, self.duration_s, self.sighted)
+        view = SweepView(world, self.duration_s, self.sighted)
+        if self.emg:
+            world.muscles = efforts_from(self.emg, view)
+        return view
 
     def participant(self, world: SweepWorld, traits: Traits, rng: Generator) -> Participant:
         return SweepUser(world, traits, rng)

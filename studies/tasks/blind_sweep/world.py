@@ -1,6 +1,7 @@
 """The arm between two walls, with a record of every sweep."""
 
 import math
+from collections.abc import Callable
 from statistics import fmean
 from typing import TYPE_CHECKING
 
@@ -27,6 +28,7 @@ class SweepWorld(World):
 
     def __init__(self, task: "BlindSweep", rng: Generator) -> None:
         super().__init__(RATE_HZ)
+        self.muscles: Callable[[], tuple[float, float]] | None = None  # EMG, in place of the two drive controls
         self._task = task
         self.walls_rad = {side: side * rng.uniform(0.65, 0.85) for side in (1, -1)}
         self._later_rad = {side: angle * rng.uniform(0.75, 0.9) for side, angle in self.walls_rad.items()}
@@ -45,7 +47,8 @@ class SweepWorld(World):
     def advance(self, command: Command, output: Output) -> None:
         self._reading = self._arm.read()
         angle = self.mechanism.position_rad[SHOULDER]
-        self.drive = self._two_site.step(command.held.get("left", 0), command.held.get("right", 0), self.time_s).drive
+        efforts = self.muscles() if self.muscles else (command.held.get("left", 0), command.held.get("right", 0))
+        self.drive = self._two_site.step(*efforts, self.time_s).drive
         self._arm.move([self.drive * JOINTS[SHOULDER].max_speed_rad_s, 0.0, 0.0, 0.0, 0.0])
         if self.mechanism.touching:
             self.impact += abs(self.mechanism.load[SHOULDER]) / self.rate_hz

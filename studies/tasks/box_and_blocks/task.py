@@ -45,6 +45,7 @@ class BoxAndBlocks(Task[BoxWorld], frozen=True):
     )
     autonomous: Annotated[bool, Meta(description="Let a confident aid make the first toggle")] = False
     change: Annotated[bool, Meta(description="Change the routine at half time")] = True
+    emg: Annotated[str, Meta(description="A file from `coagent arm --save-emg`, for a person to play by muscle")] = ""
 
     def instructions(self) -> str:
         return (
@@ -66,9 +67,13 @@ class BoxAndBlocks(Task[BoxWorld], frozen=True):
         return BoxWorld(self, rng)
 
     def view(self, world: BoxWorld) -> View:
+        from studies.arm.muscles import efforts_from
         from studies.tasks.box_and_blocks.view import BoxView
 
-        return BoxView(world, self.duration_s)
+        view = BoxView(world, self.duration_s)
+        if self.emg:
+            world.muscles = efforts_from(self.emg, view)
+        return view
 
     def participant(self, world: BoxWorld, traits: Traits, rng: Generator) -> Participant:
         return BoxUser(world, traits, rng)

@@ -1,6 +1,7 @@
 """The box, the blocks and the arm, with a record of every switch between joints."""
 
 import math
+from collections.abc import Callable
 from statistics import fmean
 from typing import TYPE_CHECKING
 
@@ -31,6 +32,7 @@ class BoxWorld(World):
 
     def __init__(self, task: "BoxAndBlocks", rng: Generator) -> None:
         super().__init__(RATE_HZ)
+        self.muscles: Callable[[], tuple[float, float]] | None = None  # EMG, in place of the two drive controls
         side = int(rng.choice([-1, 1]))
         self.routine, self._second = Routine.draw(side, rng), Routine.draw(-side, rng)
         self._change_s = task.duration_s / 2 if task.change else math.inf
@@ -57,7 +59,7 @@ class BoxWorld(World):
 
     def advance(self, command: Command, output: Output) -> None:
         efforts = (command.held.get("down", 0.0), command.held.get("up", 0.0))
-        self.controller.step(efforts, "switch" in command.pressed, output)
+        self.controller.step(self.muscles() if self.muscles else efforts, "switch" in command.pressed, output)
         self._automatic |= self.controller.switcher.automatic
         if self.controller.intent.toggle:
             self._toggles_s.append(command.pressed.get("switch", self.time_s))

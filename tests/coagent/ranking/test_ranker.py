@@ -48,7 +48,7 @@ def test_a_new_routine_is_known_after_two_rounds_and_the_old_one_is_kept():
 
 
 def test_a_stray_option_does_not_lose_the_place():
-    sequence = ROUTINE * 4 + "abacd" + "a" + "bcd" + ROUTINE
+    sequence = ROUTINE * 4 + "abacd" + "a" + "bcd" + "abacd"
     assert np.flatnonzero(~right(sequence, stream(sequence))[12:]).tolist() == [37 - 12]
 
 

@@ -1,0 +1,1 @@
+"""Driving an arm by hand or by muscle, outside any task."""
