@@ -58,6 +58,7 @@ def test_the_best_fixed_order_may_go_round_or_start_from_the_top():
     assert best_fixed_toggles(list(pairwise(names))) == [1] * 5
 
 
+@pytest.mark.slow
 def test_the_co_agent_beats_the_best_fixed_order_and_autonomy_lasts():
     fixed, adaptive, autonomous = (trial(0, 8, *how) for how in (["fixed"], ["co-agent"], ["co-agent", True]))
     assert autonomous["toggles"] < adaptive["toggles"] < fixed["toggles"] - 0.3
