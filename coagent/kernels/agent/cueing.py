@@ -11,6 +11,8 @@ from coagent.kernels.agent.ledger import SLACK, close_oldest, note, settle_event
 from coagent.kernels.agent.lessons import age_lessons, label
 from coagent.kernels.jit import F32, Records, kernel
 
+PROOF = 3  # real events before averted ones are taught; sooner, a lucky guess could confirm itself for ever
+
 
 @kernel(inner=True, _nrt=False)
 def watch(cue: Any, holds: float, dt: float, restart: bool) -> bool:
@@ -60,7 +62,7 @@ def settle(
         if learning:
             cue.heeding += 0.3 * ((cue.turned_at < s.NEVER) - cue.heeding)
             age_lessons(cue, clocks)
-        if averted:
+        if averted and ledger.events >= PROOF:
             label(cue, min(cue.turned_at, due), due)
             note_event(cue, heralds, due)
             cue.since[:] = cue.now - due
