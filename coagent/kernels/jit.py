@@ -2,7 +2,9 @@
 
 import hashlib
 import inspect
+import logging
 import os
+import sys
 import tempfile
 import warnings
 from collections.abc import Callable
@@ -12,6 +14,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core import event
 from numpy.typing import NDArray
 from platformdirs import user_cache_path
 
@@ -22,6 +25,34 @@ Bools = NDArray[np.bool_]
 Records = NDArray[Any]
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class _Announcer(event.Listener):
+    """Explains the pause, once, when a kernel is not in the cache."""
+
+    announced = False
+
+    def on_start(self, event: Any) -> None:
+        if not self.announced and event.data["dispatcher"].py_func.__module__.startswith("coagent."):
+            self.announced = True
+            logging.getLogger("coagent").warning("Compiling for this machine. This happens once, and takes a moment.")
+
+    def on_end(self, event: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())
+
+
+def awaits_compiling(function: Any) -> bool:
+    """Whether a kernel is neither loaded nor in the cache, and will be cached once compiled."""
+    if getattr(function, "signatures", True) or not function.stats.cache_path:
+        return False
+    return not any(
+        Path(function.stats.cache_path).glob(
+            f"*.{function.__name__}-*.py{sys.version_info[0]}{sys.version_info[1]}*.nbi"
+        )
+    )
 
 
 @cache

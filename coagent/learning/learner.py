@@ -12,21 +12,25 @@ from coagent.kernels.jit import F64, Records
 from coagent.learning.cue_state import blank_cues, inherit_cues, sound_cues
 from coagent.learning.knowledge import blank_knowledge, inherit_knowledge, sound_knowledge
 from coagent.learning.plan import Plan
+from coagent.learning.precompile import second_compiler
 from coagent.learning.senses import Sensed
 
 
 class Learner:
     def __init__(self, plan: Plan) -> None:
         self.plan, self.knowledge, self.cues = plan, blank_knowledge(plan), blank_cues(plan)
-        self._scratch = np.zeros(1, WORKSHOP), np.zeros((BENCH_ROWS, self.cues.worth.shape[1]), np.float32)
+        self.scratch = np.zeros(1, WORKSHOP), np.zeros((BENCH_ROWS, self.cues.worth.shape[1]), np.float32)
 
     def run(self, sensed: Sensed, partner: F64, learn: bool, reports: Records) -> F64:
         """Fill in `reports`, and return each demon's answer, error, surprise and progress: (rows, 4, demons)."""
         dt_s, restart, holds, readings = sensed
         answers = np.empty((len(dt_s), 4, len(self.plan.demons)))
-        run_steps(
-            self.knowledge, self.cues, *self._scratch, readings, holds, dt_s, restart, partner, learn, reports, answers
-        )
+        stream = readings, holds, dt_s, restart, partner, learn
+        if len(dt_s):
+            run_steps(self.knowledge, self.cues, *self.scratch, *stream, reports, answers)
+        else:  # a new agent runs no rows, to load the kernels
+            with second_compiler():
+                run_steps(self.knowledge, self.cues, *self.scratch, *stream, reports, answers)
         return answers
 
     def inherit(self, old: "Learner") -> None:

@@ -130,10 +130,10 @@ def challenge(herald: Any, rival: Any) -> None:
         herald.score, herald.precision = rival.score, rival.precision
 
 
-@kernel(inner=True, _nrt=False)
-def search(cue: Any, heralds: Records, tallies: F64, channels: int) -> None:
+@kernel(_nrt=False)
+def search(cue: Any, heralds: Records, shop: Any, channels: int) -> None:
     """Retest the next herald in turn, set a new rival against it, and let the winner claim the events it explains."""
-    moments, cost = cue.moments, TEST_COST * math.log(1.0 + min(channels, s.BITS))
+    moments, tallies, cost = cue.moments, shop.tallies, TEST_COST * math.log(1.0 + min(channels, s.BITS))
     moments.searches -= 1
     slot, known, seed, seeds = moments.searches % s.HERALDS, min(moments.count, s.MOMENTS), np.int64(-1), 0
     herald, rival = heralds[slot], heralds[s.HERALDS]

@@ -15,7 +15,7 @@ UTILITY_AGE = 200.0  # in timescales: about how long a weight remembers
 QUESTION_LIFE = 100  # births of features between changes to a cue's auxiliary questions
 
 
-@kernel(inner=True, _nrt=False)
+@kernel(_nrt=False)
 def tend_forest(pool: Any, features: Records, cue: Any, shop: Any, memory: F32, worth: F32, bench: F32) -> None:
     """Grow a tree, once there is an event to learn from, and charge the cue for the work."""
     if cue.mass[s.SEGMENTS[s.NEAR]] + cue.mass[s.SEGMENTS[s.EARLY]] == 0:
@@ -85,7 +85,7 @@ def pose_question(pool: Any, features: Records, demon: Any, lead_s: float, chann
     demon.overlap = demon.checked = demon.lived = demon.usual_error = 0.0
 
 
-@kernel(inner=True, _nrt=False)
+@kernel(_nrt=False)
 def renew(
     pool: Any,
     shared: Any,

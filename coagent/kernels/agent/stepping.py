@@ -114,7 +114,7 @@ def run_steps(
             if looking and teaching:
                 cue.waiting, cue.credit = cue.waiting + 1, min(cue.credit + WORK, 0.0)
                 if cue.credit == 0 and pool.construction and cue.moments.searches > 0 and uniform(cue) < 0.85:
-                    search(cue, heralds, shop.tallies, signals)
+                    search(cue, heralds, shop, signals)
                 elif cue.credit == 0:
                     tend_forest(pool, features, cue, shop, memory, worth, bench)
             if cue.recipe:
