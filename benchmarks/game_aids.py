@@ -1,6 +1,6 @@
 """How simulated participants fare in a game under each aid, and how long the simulation takes.
 
-python benchmarks/game_aids.py TASK [OPTION=VALUE ...] [--players 24] [--first-seed 1000]
+python benchmarks/game_aids.py TASK [OPTION=VALUE ...] [--players 12] [--first-seed 1000]
 """
 
 import argparse
@@ -33,12 +33,14 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("task")
     parser.add_argument("options", nargs="*")
-    parser.add_argument("--players", type=int, default=24)
+    parser.add_argument("--players", type=int, default=12)
     parser.add_argument("--first-seed", type=int, default=1000)
+    parser.add_argument("--aid", choices=AIDS, help="only this one")
     args = parser.parse_args()
     task = load_task(args.task, dict(option.split("=") for option in args.options))
     seeds, columns, rows = range(args.first_seed, args.first_seed + args.players), [*task.measures, "decision_s"], []
-    for name, make_aid in AIDS.items():
+    for name in [args.aid] if args.aid else AIDS:
+        make_aid = AIDS[name]
         make_aid(task)  # compiles
         began_s = time.process_time()
         table = pd.DataFrame([play(task, seed, make_aid(task)) for seed in seeds])

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from studies.blocks.aids import Aid, Oracle
+from coagent import CoAgent
+from studies.blocks.aids import Aid, Learner, Oracle
 from studies.blocks.loop import run_block
 from studies.blocks.players import SimulatedPlayer
 from studies.tasks.instruments.task import Instruments
@@ -82,3 +83,12 @@ def test_guarding_blindly_pays_less_than_reacting_and_an_oracle_pays_most():
     )
     assert blind.points < 0 < alone["points"] < aided["points"] / 2
     assert aided["decision_s"] < 0 < alone["decision_s"]
+
+
+def test_the_co_agent_finds_the_pairs_and_keeps_them_for_a_fixed_pattern():
+    task = Instruments(pattern=3)
+    aid = Learner(CoAgent.from_settings(task.settings()))
+    run_block(task, 0, SimulatedPlayer(Traits(), 0), aid)
+    alone, aided = (run_block(task, 1, SimulatedPlayer(Traits(), 1), helper).measures for helper in (Aid(), aid))
+    assert aided["points"] > 2 * alone["points"]
+    assert aided["decision_s"] < 0
