@@ -236,12 +236,14 @@ class Horde:
     @property
     def learning_progress(self) -> F64:
         """How far each demon's squared error has lately fallen, as a share of its recent worst. Noise averages 0."""
-        return (self._kept(layout.SLOW) - self._kept(layout.FAST)) / np.maximum(self._kept(layout.PEAK), 1e-24)
+        progress = np.empty(self.n_demons)
+        kernels.measure_progress(self.demons, progress)
+        return progress
 
     @property
     def intrinsic_reward(self) -> float:
         """The summed learning progress of the demons that learned from the last step."""
-        return float(self.learning_progress @ self._kept(layout.LEARNED))
+        return float(kernels.measure_progress(self.demons, np.empty(self.n_demons)))
 
     @property
     def surprise(self) -> F64:

@@ -46,6 +46,8 @@ class Memory:
         info = np.zeros(1, layout.INFO)
         info["n_features"], info["n_values"], info["n_actions"] = n_features, n_values, n_actions
         info["block_stride"], info["row_stride"] = n_weights * rule.row, rule.row
+        if rule.kind is true_online.TrueOnline:  # it visits few rows, and gains most when the next block's lie beside
+            info["block_stride"], info["row_stride"] = rule.row, (-(-n_blocks * rule.row // _LINE) | 1) * _LINE
         info["policy_at"] = layout.OLD_VALUES + n_values * WIDTH
         info["lane_stride"] = info["policy_at"] + n_actions * WIDTH
         info["lazy"] = rule.kind is true_online.TrueOnline

@@ -20,6 +20,7 @@ from coagent.kernels.lanes import (
     maximum,
     minimum,
     one_lane,
+    prefetch,
     spread,
     store,
     where,
@@ -32,6 +33,7 @@ LARGEST_FEATURE = 1e9
 LARGEST_CUMULANT = 1e15  # squares of larger numbers could overflow float32
 TRACE_CUTOFF = 1e-5  # a trace is dropped below this share of the increment that started it
 PEAK_DECAY = 0.9999
+AHEAD = 16  # rows
 SLOWER = 4  # the long window of learning progress over the short one
 
 # Rows of `question`. POLICY + a is the target probability of action a.
@@ -117,14 +119,16 @@ def _compare(d: Demons, side: int) -> None:
     for k in range(d.counts[side]):
         i = active_next[k]
         norm += x_next[i] * x_next[i]
-        changed[n] = i
-        n += x_next[i] != x[i]
+        if x_next[i] != x[i]:
+            changed[n] = i
+            n += 1
     previous_norm = 0.0
     for k in range(d.counts[1 - side]):
         i = active[k]
         previous_norm += x[i] * x[i]
-        changed[n] = i
-        n += x_next[i] == 0
+        if x_next[i] == 0:
+            changed[n] = i
+            n += 1
     drift = 0.0
     for k in range(n):
         i = changed[k]
@@ -156,9 +160,16 @@ def first_row(d: Demons, block: int, action: int) -> int:
 
 
 @part
-def last_size(size: F32, weight: int) -> float:
-    """The size that a weight's feature had when it was last active."""
-    return size[weight if weight < len(size) else weight % len(size)]  # type: ignore[no-any-return]
+def feature_of(weight: int, n_features: int) -> int:
+    return weight if weight < n_features else weight % n_features
+
+
+@part
+def look_ahead(rows: F32, start: int, stride: int, listed: U32, k: int, width: int) -> None:
+    """Start fetching a row that a loop now at listed[k] will soon reach. Large Hordes wait on memory, not on sums."""
+    row = start + listed[min(k + AHEAD, len(listed) - 1)] * stride
+    for offset in range(0, width, 2 * WIDTH):
+        prefetch(rows, row + offset)
 
 
 @part
@@ -187,13 +198,14 @@ def transition(d: Demons, block: int, cumulants: F64) -> tuple[Lanes, Lanes, Lan
 
 
 @part
-def evaluate(d: Demons, block: int) -> None:
+def evaluate(d: Demons, block: int, width: int) -> None:
     """Take w.x of the newest features, for each action if values are of actions."""
     info, rows, (active, x) = d.info[0], d.rows, features(d, True)
     stride = info["row_stride"]
     for a in range(info["n_values"]):
         v, start = spread(0.0), first_row(d, block, a)
         for k in range(len(active)):
+            look_ahead(rows, start, stride, active, k, width)
             v = v + load(rows, start + active[k] * stride) * x[active[k]]
         store(d.lanes, block * info["lane_stride"] + OLD_VALUES + a * WIDTH, v)
 

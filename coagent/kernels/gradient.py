@@ -24,17 +24,30 @@ from coagent.kernels.demons import (
     answer,
     evaluate,
     exp,
+    feature_of,
     features,
     first_row,
     first_weight,
-    last_size,
     part,
     step_size,
     take_stock,
     transition,
 )
 from coagent.kernels.jit import F32, F64, kernel
-from coagent.kernels.lanes import WIDTH, Lanes, any_lane, load, magnitude, maximum, minimum, spread, sqrt, store, where
+from coagent.kernels.lanes import (
+    WIDTH,
+    Lanes,
+    any_lane,
+    load,
+    magnitude,
+    maximum,
+    minimum,
+    prefetch,
+    spread,
+    sqrt,
+    store,
+    where,
+)
 
 W, Z, H, ALPHA, MEMORY, NORMALISER, ADAPTIVE_ROW = range(0, 7 * WIDTH, WIDTH)
 ROW = ALPHA
@@ -53,7 +66,7 @@ def learn_gradient(d: Demons, block: int, cumulants: F64, values: F64) -> None:
     info, rows, lanes, (active, x) = d.info[0], d.rows, d.lanes, features(d, False)
     start, stride, at = first_row(d, block, info["action"]), info["row_stride"], block * info["lane_stride"]
     r, gamma_next, decay, gain, _ = transition(d, block, cumulants)
-    evaluate(d, block)
+    evaluate(d, block, ROW)
     target = r + gamma_next * answer(d, block, values)
     v, zx, hx = spread(0.0), spread(0.0), spread(0.0)
     for k in range(len(active)):
@@ -107,17 +120,25 @@ def _update(d: Demons, block: int, decay: Lanes, gain: Lanes, alpha_delta: Lanes
     info, rows, live, size, (active, x) = d.info[0], d.rows, d.live[block], d.x[SIZE], features(d, False)
     start, stride, first = first_row(d, block, 0), info["row_stride"], first_weight(d, info["action"])
     adaptive, ratio = info["adaptive"], info["correction"]
+    later = min(block + 2, len(d.live) - 1)
+    coming = first_row(d, later, 0)
+    for at in range(0, min(live[0], 128), 16):
+        prefetch(d.live[later], at)
     hz, n = spread(0.0), 0
-    for k in range(live[0]):
-        j = live[1 + k]
+    listed = live[1 : 1 + live[0]]
+    for k in range(len(listed)):
+        j = listed[k]
+        prefetch(rows, coming + j * stride)
+        prefetch(rows, coming + j * stride + 2 * WIDTH)
         if first <= j < first + len(x) and x[j - first] != 0:
             continue
         row = start + j * stride
         z = load(rows, row + Z) * decay
-        kept = magnitude(z) > TRACE_CUTOFF * last_size(size, j)
+        kept = magnitude(z) > TRACE_CUTOFF * size[feature_of(j, len(size))]
         hz = hz + _move(rows, row, where(kept, z, 0), 0.0, alpha_delta, alpha_hx, ratio, adaptive)
-        live[1 + n] = j
-        n += any_lane(kept)
+        if any_lane(kept):
+            listed[n] = j
+            n += 1
     for k in range(len(active)):
         j, value = first + active[k], x[active[k]]
         row = start + j * stride

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from numba.extending import overload
 
-from coagent.kernels.demons import NEWEST, Demons, acceptable, first_row, stage, write_values
+from coagent.kernels.demons import FAST, LEARNED, NEWEST, PEAK, SLOW, Demons, acceptable, first_row, stage, write_values
 from coagent.kernels.gradient import Gradient, learn_gradient
 from coagent.kernels.jit import F32, F64, I64, Bools, kernel
-from coagent.kernels.lanes import WIDTH, load, spread
+from coagent.kernels.lanes import WIDTH, load, maximum, one_lane, spread
 from coagent.kernels.swift import Swift, learn_swift
 from coagent.kernels.true_online import B, C, E, TrueOnline, learn_true_online
 
@@ -106,3 +106,18 @@ def predict(d: Demons, indices: I64, magnitudes: F64, values: F64) -> bool:
                 v = v + w * (magnitudes[k] if len(magnitudes) else 1.0)
             write_values(d, block, a, v, values)
     return True
+
+
+@kernel(_nrt=False)
+def measure_progress(d: Demons, progress: F64) -> float:
+    """Write each demon's learning progress, and return its sum over the demons that learned from the last step."""
+    total = 0.0
+    for block in range(len(d.live)):
+        at = block * d.info[0]["lane_stride"]
+        fall = (load(d.lanes, at + SLOW) - load(d.lanes, at + FAST)) / maximum(load(d.lanes, at + PEAK), 1e-24)
+        for lane in range(WIDTH):
+            slot = block * WIDTH + lane
+            if lane == 0 or d.order[slot] != d.order[slot - 1]:
+                progress[d.order[slot]] = one_lane(fall, lane)
+                total += one_lane(fall, lane) * d.lanes[at + LEARNED + lane]
+    return total

@@ -15,10 +15,11 @@ from coagent.kernels.demons import (
     answer,
     evaluate,
     exp,
+    feature_of,
     features,
     first_row,
     first_weight,
-    last_size,
+    look_ahead,
     part,
     take_stock,
     transition,
@@ -26,7 +27,8 @@ from coagent.kernels.demons import (
 from coagent.kernels.jit import F64, kernel
 from coagent.kernels.lanes import WIDTH, Lanes, any_lane, load, magnitude, maximum, minimum, spread, store, where
 
-W, ALPHA, Z, Z_BAR, P, H, H_OLD, ROW = range(0, 8 * WIDTH, WIDTH)
+W, ALPHA, Z, Z_BAR, P, H, H_OLD = range(0, 7 * WIDTH, WIDTH)
+ROW = 8 * WIDTH  # whole cache lines
 SMALLEST_STEP_SIZE = 1e-10
 
 
@@ -40,7 +42,7 @@ def learn_swift(d: Demons, block: int, cumulants: F64, values: F64) -> None:
     info, rows, (active, x) = d.info[0], d.rows, features(d, False)
     start, stride, eta = first_row(d, block, info["action"]), info["row_stride"], info["bound"]
     r, gamma_next, decay, gain, v_old = transition(d, block, cumulants)
-    evaluate(d, block)
+    evaluate(d, block, ROW)
     target = r + gamma_next * answer(d, block, values)
     v, tau, zx = spread(0.0), spread(0.0), spread(0.0)
     for k in range(len(active)):
@@ -67,13 +69,16 @@ def _update_inactive(d: Demons, block: int, decay: Lanes, delta: Lanes, v_delta:
     info, rows, live, size, x = d.info[0], d.rows, d.live[block], d.x[SIZE], features(d, False)[1]
     start, stride, first = first_row(d, block, 0), info["row_stride"], first_weight(d, info["action"])
     push, eta, n = info["meta"] * (delta - v_delta), info["bound"], 0
-    for k in range(live[0]):
-        j = live[1 + k]
+    x_next = features(d, True)[1]
+    listed = live[1 : 1 + live[0]]
+    for k in range(len(listed)):
+        look_ahead(rows, start, stride, listed, k, H_OLD)
+        j = listed[k]
         if first <= j < first + len(x) and x[j - first] != 0:
             continue
-        row = start + j * stride
+        row, feature = start + j * stride, feature_of(j, len(x))
         alpha, z, h = load(rows, row + ALPHA), load(rows, row + Z) * decay, load(rows, row + H)
-        kept = magnitude(z) > cutoff * alpha * last_size(size, j)
+        kept = magnitude(z) > cutoff * alpha * size[feature]
         fade = where(kept, decay, 0)
         z, z_bar, p = where(kept, z, 0), load(rows, row + Z_BAR) * fade, load(rows, row + P) * fade
         store(rows, row + W, load(rows, row + W) + delta * z)
@@ -82,9 +87,12 @@ def _update_inactive(d: Demons, block: int, decay: Lanes, delta: Lanes, v_delta:
         store(rows, row + Z_BAR, z_bar)
         store(rows, row + P, p)
         store(rows, row + H, h + delta * z_bar)
-        store(rows, row + H_OLD, h)
-        live[1 + n] = j
-        n += any_lane(kept)
+        alive = any_lane(kept)
+        if not alive or x_next[feature] != 0:  # only an active feature reads h_old, so spare its cache line
+            store(rows, row + H_OLD, h)
+        if alive:
+            listed[n] = j
+            n += 1
     live[0] = n
 
 

@@ -24,10 +24,11 @@ from coagent.kernels.demons import (
     U32,
     Demons,
     answer,
+    feature_of,
     features,
     first_row,
     first_weight,
-    last_size,
+    look_ahead,
     part,
     step_size,
     take_stock,
@@ -97,6 +98,7 @@ def _dots(d: Demons, block: int, newest: bool, action: int, g: Lanes, e: Lanes) 
     start, stride = first_row(d, block, action), d.info[0]["row_stride"]
     wx, cx = spread(0.0), spread(0.0)
     for k in range(len(active)):
+        look_ahead(rows, start, stride, active, k, ROW)
         row, value = start + active[k] * stride, x[active[k]]
         c = load(rows, row + C)
         wx, cx = wx + (load(rows, row + U) + c * e) * value, cx + c * value
@@ -114,6 +116,7 @@ def shift(
     c_step, u_step = a_over_g * sign, (a_over_g * e - b) * sign
     du, dc = spread(0.0), spread(0.0)
     for k in range(len(changed)):
+        look_ahead(rows, start, stride, changed, k, ROW)
         i = changed[k]
         row, amount = start + i * stride, change[i]
         u, c = load(rows, row + U), load(rows, row + C)
@@ -121,10 +124,10 @@ def shift(
         store(rows, row + U, u + u_step * amount)
         store(rows, row + C, c - c_step * amount)
         j = first + i
-        word = live[bits + (j >> 5)]
-        live[bits + (j >> 5)] = word | (1 << (j & 31))
-        live[1 + n] = j
-        n += 1 - ((int(word) >> (j & 31)) & 1)
+        if not int(live[bits + (j >> 5)]) >> (j & 31) & 1:
+            live[bits + (j >> 5)] |= 1 << (j & 31)
+            live[1 + n] = j
+            n += 1
     live[0] = n
     return du, dc
 
@@ -135,15 +138,18 @@ def fold(d: Demons, block: int, g: Lanes, e: Lanes, cutoff: Lanes) -> None:
     rows, live, size = d.rows, d.live[block], d.x[SIZE]
     start, stride = first_row(d, block, 0), d.info[0]["row_stride"]
     bits, n = 2 + d.info[0]["n_features"] * d.info[0]["n_values"], 0
-    for k in range(live[0]):
-        j = live[1 + k]
+    listed = live[1 : 1 + live[0]]
+    for k in range(len(listed)):
+        look_ahead(rows, start, stride, listed, k, ROW)
+        j = listed[k]
         row = start + j * stride
         c = load(rows, row + C)
         store(rows, row + U, load(rows, row + U) + c * e)
-        kept = magnitude(c * g) > cutoff * last_size(size, j)
+        kept = magnitude(c * g) > cutoff * size[feature_of(j, len(size))]
         store(rows, row + C, where(kept, c * g, 0))
-        alive = int(any_lane(kept))
-        live[bits + (j >> 5)] ^= (1 - alive) << (j & 31)
-        live[1 + n] = j
-        n += alive
+        if any_lane(kept):
+            listed[n] = j
+            n += 1
+        else:
+            live[bits + (j >> 5)] ^= 1 << (j & 31)
     live[0] = n
