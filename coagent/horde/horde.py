@@ -62,8 +62,10 @@ class Horde:
         check_number("progress_steps", progress_steps, 1, 1e6)
         threads = min(usable_cores(), 16) if threads is None else inputs.whole("threads", threads, 1, MOST_THREADS)
         question = np.zeros((layout.POLICY + self.n_actions, self.n_demons), np.float32)
+        question[layout.DISCOUNT] = inputs.within("discounts", discounts, each, 0, 1)
+        question[layout.TRACE_DECAY] = inputs.within("trace_decay", trace_decay, each, 0, 1)
         question[layout.RATIO] = 1
-        for row, values in inputs.questions((discounts, 0, trace_decay, policies, None), each, self.n_actions).items():
+        for row, values in inputs.questions((None, None, None, policies, None), each, self.n_actions).items():
             question[row] = values
 
         self._memory = memory = Memory(chosen, self.n_features, self.n_actions if action_values else 1, question)

@@ -277,15 +277,15 @@ def take_stock(d: Demons, block: int, delta: Lanes, gain: Lanes) -> None:
 
 
 @part
-def exp(u: Lanes) -> Lanes:
-    """e to the u, to float32 precision for the usual small u and to 1 part in 50,000 up to 24 in size."""
+def growth(u: Lanes) -> Lanes:
+    """e to the u, with u held within +-2, which is the guard of Sutton (1992) on a step size's change."""
     large = magnitude(u) > 0.05
     if not any_lane(large):
-        return _series(where(magnitude(u) < 1, u, 0))
-    power = _series(minimum(maximum(u, -24), 24) * (1 / 512))
-    for _ in range(9):
+        return _series(u)
+    power = _series(minimum(maximum(u, -2), 2) * (1 / 32))
+    for _ in range(5):
         power = power * power
-    return where(large, power, _series(where(magnitude(u) < 1, u, 0)))
+    return where(large, power, _series(u))
 
 
 @part

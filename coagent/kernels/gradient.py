@@ -11,7 +11,8 @@ For action values x_next is the mean under the target policy; with a greedy one 
 Bhatnagar and Sutton 2010). With beta = 0 it is TD(lambda) with accumulating traces, and with no discount either it is
 least mean squares. There `_adapt` is exactly IDBD (Sutton 1992) or Autostep (Mahmood, Sutton, Degris and Pilarski
 2012); with traces it is their semi-gradient extension, TIDBD (Kearney and others 2019). Unlike the published Autostep,
-its bound leaves alone the step sizes of features that are 0.
+its bound leaves alone the step sizes of features that are 0, and only a factor of 8 of it outlasts the step, so that
+one wild reading cannot end learning.
 """
 
 from coagent.kernels.demons import (
@@ -19,15 +20,16 @@ from coagent.kernels.demons import (
     KNOWN,
     OWN,
     SIZE,
+    SLOW,
     TRACE_CUTOFF,
     Demons,
     answer,
     evaluate,
-    exp,
     feature_of,
     features,
     first_row,
     first_weight,
+    growth,
     part,
     step_size,
     take_stock,
@@ -53,6 +55,7 @@ W, Z, H, ALPHA, MEMORY, NORMALISER, ADAPTIVE_ROW = range(0, 7 * WIDTH, WIDTH)
 ROW = ALPHA
 TRACE_NORM = OWN
 NORMALISER_STEPS = 1e4
+MOST_SHRINKAGE = 8.0
 STEP_SIZE_RANGE = (1e-30, 1e30)
 
 
@@ -77,8 +80,7 @@ def learn_gradient(d: Demons, block: int, cumulants: F64, values: F64) -> None:
     delta, norm = where(gain > 0, target - v, 0), info["previous_norm"]
 
     if info["adaptive"]:
-        alpha = spread(1.0)
-        _adapt(d, block, decay, gain, delta)
+        alpha = _adapt(d, block, decay, gain, delta)
     else:
         zz = decay * decay * load(lanes, at + TRACE_NORM) + gain * (2 * decay * zx + gain * norm)
         store(lanes, at + TRACE_NORM, maximum(zz, 0))
@@ -90,28 +92,38 @@ def learn_gradient(d: Demons, block: int, cumulants: F64, values: F64) -> None:
 
 
 @part
-def _adapt(d: Demons, block: int, decay: Lanes, gain: Lanes, delta: Lanes) -> None:
-    """Move each active feature's step size up the meta-gradient delta x m, then bound their effect on this step."""
+def _adapt(d: Demons, block: int, decay: Lanes, gain: Lanes, delta: Lanes) -> Lanes:
+    """Move each active feature's step size up the meta-gradient delta x m, then bound their effect on this step.
+
+    Returns the factor on all of them that this step still needs to stay within the bound.
+    """
     info, rows, (active, x) = d.info[0], d.rows, features(d, False)
-    start, stride, theta = first_row(d, block, info["action"]), info["row_stride"], info["meta"]
+    start, stride, theta = first_row(d, block, info["action"]), info["row_stride"], spread(info["meta"])
+    if info["automatic"] and not info["normalised"]:  # IDBD's meta step is in units of one over the squared error
+        square = maximum(load(d.lanes, block * info["lane_stride"] + SLOW), gain * gain * delta * delta)
+        theta = theta / maximum(square, 1e-30)
     reach = spread(0.0)
     for k in range(len(active)):
         row, value = start + active[k] * stride, x[active[k]]
         alpha, slope = load(rows, row + ALPHA), gain * delta * value * load(rows, row + MEMORY)
-        xz = magnitude((decay * load(rows, row + Z) + gain * value) * value)
+        z = decay * load(rows, row + Z) + gain * value
+        xz = magnitude(z) * maximum(magnitude(z), abs(value))
         if info["normalised"]:
             v = load(rows, row + NORMALISER)
             v = maximum(magnitude(slope), v + alpha * xz * (magnitude(slope) - v) * (1 / NORMALISER_STEPS))
             store(rows, row + NORMALISER, v)
             slope = where(v > 0, slope / v, 0)
-        alpha = alpha * exp(minimum(maximum(theta * slope, -2), 2))
+        alpha = alpha * growth(theta * slope)
         alpha = minimum(maximum(alpha, STEP_SIZE_RANGE[0]), STEP_SIZE_RANGE[1])
         store(rows, row + ALPHA, alpha)
         reach = reach + alpha * xz
-    if (info["normalised"] or info["automatic"]) and any_lane(reach > 1):
-        for k in range(len(active)):
-            row = start + active[k] * stride
-            store(rows, row + ALPHA, load(rows, row + ALPHA) / maximum(reach, 1))
+    if not ((info["normalised"] or info["automatic"]) and any_lane(reach > 1)):
+        return spread(1.0)
+    lasting = minimum(maximum(reach, 1), MOST_SHRINKAGE)
+    for k in range(len(active)):
+        row = start + active[k] * stride
+        store(rows, row + ALPHA, load(rows, row + ALPHA) / lasting)
+    return lasting / maximum(reach, 1)
 
 
 @part

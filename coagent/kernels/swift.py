@@ -3,7 +3,8 @@
 Javed, Sharifnassab and Sutton (2024), algorithm 1. The paper updates the traces at the end of a step; here that is
 done at the start of the next, when the action is known, in the same pass as the weights. The results are the same.
 Step sizes are stored rather than their logarithms. The paper has no importance ratios: here they scale the trace's
-increment, but never so far that an update overshoots.
+increment, but never so far that an update overshoots. And so that one wild
+reading cannot end a feature's learning, a step size changes by at most e^2 in a step, and the bound at most halves it.
 """
 
 import math
@@ -14,11 +15,11 @@ from coagent.kernels.demons import (
     Demons,
     answer,
     evaluate,
-    exp,
     feature_of,
     features,
     first_row,
     first_weight,
+    growth,
     look_ahead,
     part,
     take_stock,
@@ -42,10 +43,11 @@ def learn_swift(d: Demons, block: int, cumulants: F64, values: F64) -> None:
     info, rows, (active, x) = d.info[0], d.rows, features(d, False)
     start, stride, eta = first_row(d, block, info["action"]), info["row_stride"], info["bound"]
     r, gamma_next, decay, gain, v_old = transition(d, block, cumulants)
-    evaluate(d, block, ROW)
+    evaluate(d, block, Z)
     target = r + gamma_next * answer(d, block, values)
     v, tau, zx = spread(0.0), spread(0.0), spread(0.0)
     for k in range(len(active)):
+        look_ahead(rows, start + Z, stride, active, k, 1)
         row, value = start + active[k] * stride, x[active[k]]
         v = v + load(rows, row + W) * value
         tau = tau + load(rows, row + ALPHA) * (value * value)
@@ -60,7 +62,7 @@ def learn_swift(d: Demons, block: int, cumulants: F64, values: F64) -> None:
 
 @part
 def _adapted(alpha: Lanes, push: Lanes, eta: float) -> Lanes:
-    return minimum(maximum(alpha * exp(push / alpha), SMALLEST_STEP_SIZE), eta)
+    return minimum(maximum(alpha * growth(push / alpha), SMALLEST_STEP_SIZE), eta)
 
 
 @part
@@ -115,6 +117,7 @@ def _update_active(
     over = tau > eta
     any_over = any_lane(over)
     for k in range(len(active)):
+        look_ahead(rows, start + P, stride, active, k, ROW - P)
         row, value = start + active[k] * stride, x[active[k]]
         alpha, h, h_old_x = load(rows, row + ALPHA), load(rows, row + H), load(rows, row + H_OLD) * value
         z_delta = scale * alpha * value
@@ -125,7 +128,7 @@ def _update_active(
         h_temp = h - h_old_x * (z - z_delta) - h * z_delta * value
         if any_over:
             h, h_temp, z_bar = where(over, 0, h), where(over, 0, h_temp), where(over, 0, z_bar)
-            factor = shrink if value == 1 else math.pow(shrink, value * value)
+            factor = shrink if value == 1 else max(math.pow(shrink, value * value), 0.5)
             alpha = where(over, maximum(alpha * factor, SMALLEST_STEP_SIZE), alpha)
         correction = z_delta * v_delta
         store(rows, row + W, load(rows, row + W) + (delta * z - correction))

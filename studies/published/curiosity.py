@@ -39,21 +39,28 @@ class World:
         return float(max(((answers[at] - self.means[at]) ** 2).sum() / (self.means[at] ** 2).sum() for at in shown))
 
 
+def choose(rng: np.random.Generator, values: F64, exploration: float) -> int:
+    """Any room with probability `exploration`, and otherwise each in proportion to its value, if that is positive."""
+    bounds = np.maximum(values, 0).cumsum()
+    if rng.random() < exploration or bounds[-1] == 0:
+        return int(rng.integers(ROOMS))
+    return int(bounds.searchsorted(rng.random() * bounds[-1], "right"))
+
+
 def trial(
-    seed: int, steps: int, drive: str, exploration: float = 0.1, progress_steps: float = 10, choice_step: float = 0.1
+    seed: int, steps: int, drive: str, exploration: float = 0.1, progress_steps: float = 15, choice_step: float = 0.03
 ) -> dict[str, Any]:
-    """`drive` is "progress", "error" or "none". A greedy control demon values each room by that reward."""
+    """`drive` is "progress", "error" or "none". One more demon values each room by that reward."""
     rng = np.random.default_rng(seed)
     world, nowhere, here = World(rng), np.array([], np.int64), np.array([0])
     horde = Horde(PATTERNS, np.zeros(ROOMS * SENSORS), step_size=STEP_SIZE, progress_steps=progress_steps)
     uniform = np.full(ROOMS, 1 / ROOMS)
-    chooser = Horde(1, [0.0], rule="gq", step_size=choice_step, policies=uniform, action_values=True, greedy=True)
-    chooser.set_weights(SENSORS)  # optimistic, so that every room is tried
+    chooser = Horde(1, [0.0], rule="gq", step_size=choice_step, policies=uniform, action_values=True)
+    chooser.set_weights(1.0)  # optimistic, so that every room is tried
     chooser.step(here, 0.0)
     curve, visits = [], np.zeros(steps, np.int64)
     for t in range(steps):
-        at_random = drive == "none" or rng.random() < exploration
-        visits[t] = room = int(rng.integers(ROOMS) if at_random else chooser.predict(here).argmax())
+        visits[t] = room = choose(rng, chooser.predict(here)[0], 1 if drive == "none" else exploration)
         pattern, readings = world.visit(room)
         predicted = horde.step(np.array([pattern]), readings, restart=True)
         horde.step(nowhere, readings)
@@ -81,9 +88,9 @@ EXPERIMENT = Experiment(
     conditions={PROGRESS: {"drive": "progress"}, RANDOM: {"drive": "none"}, ERROR: {"drive": "error"}},
     measures={"steps": "Visits to reach the goal", "noise": "Share of those to noise", "curve": "Share unexplained"},
     curve_axis="Hundreds of visits",
-    quick=_length(2, 13_000),
-    default=_length(10, 15_000),
-    full=_length(30, 30_000),
+    quick=_length(3, 15_000),
+    default=_length(20, 20_000),
+    full=_length(50, 30_000),
     targets=[
         Target("Visits needed, over random's", lambda m: m[PROGRESS, "steps"] / m[RANDOM, "steps"], at_most=0.5),
         Target("Share of runs that reach the goal", lambda m: m[PROGRESS, "reached"], at_least=1),
