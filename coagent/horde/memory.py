@@ -15,6 +15,7 @@ from coagent.kernels.jit import F32, F64, I64
 from coagent.kernels.lanes import WIDTH
 
 LARGEST_BYTES = 2**38
+_MANY_WEIGHTS = 2048
 _LINE = 16  # float32s in a cache line
 
 
@@ -46,7 +47,8 @@ class Memory:
         info = np.zeros(1, layout.INFO)
         info["n_features"], info["n_values"], info["n_actions"] = n_features, n_values, n_actions
         info["block_stride"], info["row_stride"] = n_weights * rule.row, rule.row
-        if rule.kind is true_online.TrueOnline:  # it visits few rows, and gains most when the next block's lie beside
+        if rule.kind is true_online.TrueOnline and n_weights > _MANY_WEIGHTS:
+            # It visits few of many rows, and gains most when the next block's lie beside them.
             info["block_stride"], info["row_stride"] = rule.row, (-(-n_blocks * rule.row // _LINE) | 1) * _LINE
         info["policy_at"] = layout.OLD_VALUES + n_values * WIDTH
         info["lane_stride"] = info["policy_at"] + n_actions * WIDTH
@@ -143,7 +145,7 @@ class Memory:
         n_weights = n_features * int(d.info[0]["n_values"])
         sound = d.counts[layout.NEWEST] in (0, 1) and (d.counts >= 0).all() and (d.counts[:3] <= n_features).all()
         sound = sound and all(
-            np.array_equal(np.sort(d.active[side, : d.counts[side]]), np.flatnonzero(d.x[side])) for side in (0, 1)
+            np.array_equal(np.sort(d.active[row, : d.counts[row]]), np.flatnonzero(d.x[row])) for row in range(3)
         )
         if not (sound and np.isfinite(d.x).all() and all(_sound_list(d, row, n_weights) for row in d.live)):
             raise CoAgentError("The saved state of a Horde is damaged: its lists of features do not fit together.")

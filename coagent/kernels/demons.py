@@ -115,6 +115,8 @@ def _compare(d: Demons, side: int) -> None:
     """List the features that changed, and take the dot products that all demons share."""
     info, changed, change = d.info[0], d.active[CHANGE], d.x[CHANGE]
     x_next, x, active_next, active = d.x[side], d.x[1 - side], d.active[side], d.active[1 - side]
+    for k in range(d.counts[CHANGE]):
+        change[changed[k]] = 0
     n, norm = 0, 0.0
     for k in range(d.counts[side]):
         i = active_next[k]

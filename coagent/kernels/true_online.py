@@ -61,8 +61,11 @@ def learn_true_online(d: Demons, block: int, cumulants: F64, values: F64) -> Non
 
     alpha = step_size(d, block, gain * norm)
     g, a, zx = g * decay, a * decay, zx * decay
-    if any_lane(where(g > SCALE_RANGE, 0, g) < 1 / SCALE_RANGE):
-        fold(d, block, g, e, alpha * TRACE_CUTOFF)
+    dense = not info["direct"] and 2 * d.counts[CHANGE] > info["n_features"]
+    due, g_due, e_due = any_lane(where(g > SCALE_RANGE, 0, g) < 1 / SCALE_RANGE), g, e
+    if due:
+        if not dense:
+            fold(d, block, g, e, alpha * TRACE_CUTOFF)
         g, e = spread(1.0), spread(0.0)
     increment, k = alpha * gain * (1 - zx), alpha * gain * (v - v_old)
     a, zx = a + increment, zx + increment * norm
@@ -75,7 +78,10 @@ def learn_true_online(d: Demons, block: int, cumulants: F64, values: F64) -> Non
         if not info["action_values"]:
             wx, zx = _dots(d, block, True, 0, g, e)
     else:
-        du, dc = shift(d, block, 0, d.active[CHANGE, : d.counts[CHANGE]], d.x[CHANGE], 1.0, a / g, e, b)
+        if dense:
+            du, dc = _shift_all(d, block, due, g_due, e_due, a / g, a / g * e - b)
+        else:
+            du, dc = shift(d, block, 0, d.active[CHANGE, : d.counts[CHANGE]], d.x[CHANGE], 1.0, a / g, e, b)
         wx, zx = wx + (du + dc * e + b * info["drift"]), zx + (dc * g + a * info["drift"])
     if not info["action_values"]:
         store(lanes, at + OLD_VALUES, wx + k * info["overlap"])
@@ -153,3 +159,29 @@ def fold(d: Demons, block: int, g: Lanes, e: Lanes, cutoff: Lanes) -> None:
         else:
             live[bits + (j >> 5)] ^= 1 << (j & 31)
     live[0] = n
+
+
+@part
+def _shift_all(
+    d: Demons, block: int, due: bool, g: Lanes, e: Lanes, c_step: Lanes, u_step: Lanes
+) -> tuple[Lanes, Lanes]:
+    """`shift`, after a `fold` if one is due, in one pass with no lists: for when most features change."""
+    rows, live, start, stride = d.rows, d.live[block], first_row(d, block, 0), d.info[0]["row_stride"]
+    change = d.x[CHANGE]
+    if live[0] < len(change):
+        live[0] = len(change)
+        for i in range(len(change)):
+            live[1 + i] = i
+            live[2 + len(change) + (i >> 5)] |= 1 << (i & 31)
+    du, dc = spread(0.0), spread(0.0)
+    for i in range(len(change)):
+        row, amount = start + i * stride, change[i]
+        u, c = load(rows, row + U), load(rows, row + C)
+        if due:
+            u, c = u + c * e, c * g
+            if amount == 0:
+                c = where(magnitude(c) > 1e-30, c, 0)  # left to fade, it would become a slow subnormal number
+        du, dc = du + u * amount, dc + c * amount
+        store(rows, row + U, u + u_step * amount)
+        store(rows, row + C, c - c_step * amount)
+    return du, dc
