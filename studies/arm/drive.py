@@ -28,7 +28,7 @@ from prosthesis.simulation.mechanism import Mechanism
 from prosthesis.simulation.scene import workbench
 from studies.arm.muscles import describe_muscles
 from studies.arm.station import SIZE, Station
-from studies.play.sitting import _open_devices
+from studies.play.sitting import open_devices
 
 RATE_HZ = 50.0
 
@@ -45,7 +45,7 @@ def drive(args: argparse.Namespace) -> None:
         emg = muscles.open(stack) if muscles else None
         client = _connect(stack, controller_settings(arm.joints, RATE_HZ, cues, args.autonomous), args)
         window = stack.enter_context(Window("Arm", SIZE))
-        station = Station(window, _open_devices(stack, args.cue, Presentation(tuple(cues), events=True)), emg)
+        station = Station(window, open_devices(stack, args.cue, Presentation(tuple(cues), events=True)), emg)
         if muscles and emg:
             emg.calibration = emg.calibration or station.calibrate(emg)
             if args.save_emg:

@@ -13,7 +13,7 @@ from coagent.senses.window import Window, pygame
 from studies.blocks.clocks import RealClock
 from studies.blocks.controls import Controls
 from studies.blocks.players import PRESSED_LEVEL, Log, Player
-from studies.tasks.task import CANVAS, CUE_AREA, SILENT, Command, Task, World
+from studies.tasks.task import CANVAS, CUE_AREA, SILENT, Command, Task, View, World
 
 if TYPE_CHECKING:
     from coagent.senses.sound import Sound
@@ -39,6 +39,7 @@ class Person(Player):
         self._log = log
         # A view shows a ranking in its own way, and the panel's copy could disagree with it.
         self._lit = bool(task.settings().cues or task.directions)
+        self._view = View(world)  # the previous block's view may hold a device that the next one opens
         self._view = task.view(world)
         self._controls = Controls(task.controls)
         self._changes: deque[tuple[float, str, float]] = deque()

@@ -46,7 +46,7 @@ def play(
     presentation = Presentation(names, volume=volume, directions=task.directions, events=task.marks_events)
     with ExitStack() as stack:
         window = stack.enter_context(Window(task.title, CANVAS, full))
-        devices = _open_devices(stack, cues, presentation)
+        devices = open_devices(stack, cues, presentation)
         panel = next((device for device in devices if isinstance(device, CuePanel)), None)
         sound = next((device for device in devices if isinstance(device, Sound)), None)
         log = _open_log(stack, path) if path else None
@@ -68,7 +68,7 @@ def play(
             seed += 1
 
 
-def _open_devices(stack: ExitStack, cues: Sequence[str] | None, presentation: Presentation) -> list[CueDevice]:
+def open_devices(stack: ExitStack, cues: Sequence[str] | None, presentation: Presentation) -> list[CueDevice]:
     """Outputs that were asked for must open. Sound that was not may be done without."""
     devices = []
     for name in dict.fromkeys(cues or ("light", "sound")):
