@@ -1,7 +1,8 @@
 """Tune the published tile-coded recipe for box and blocks, on simulated users that no reported run uses.
 
-Each candidate ranks the same recorded runs. The search changes one setting at a time until nothing improves,
-from several starts, and prints the winner for `TUNED_RECIPE` in studies/tasks/box_and_blocks/task.py.
+Each candidate ranks the same recorded runs, and one setting changes at a time until nothing improves. Toggles
+delay the uses that the recipe learns from, so its horizon and step size are then tuned again with the users in the
+loop. The winner is `TUNED_RECIPE` in studies/tasks/box_and_blocks/task.py.
 """
 
 from functools import cache
@@ -9,11 +10,12 @@ from functools import cache
 import msgspec
 import numpy as np
 
+from coagent import CoAgent
 from coagent.ranking.ranker import Ranker
 from coagent.settings.ranking import RankingRecipe
 from prosthesis.arm.bento import JOINTS
 from prosthesis.control.controller import RANKING
-from studies.blocks.aids import Oracle
+from studies.blocks.aids import Learner, Oracle
 from studies.blocks.loop import run_block
 from studies.blocks.players import SimulatedPlayer
 from studies.tasks.box_and_blocks.task import BoxAndBlocks
@@ -38,14 +40,17 @@ OTHERS = {
     "tilings": (4, 8, 16, 32, 64),
 }
 PLAIN = dict.fromkeys(WIDTHS) | {"position": 1.0, "horizon_s": 1.0, "step_size": 0.05, "trace_decay": 0.9, "tilings": 8}
-STARTS = (PLAIN, PLAIN | {"velocity": 2.0, "load": 1.0, "selected": 1.0})
+IN_THE_LOOP = ((1.0, 0.05), (1.0, 0.1), (2.0, 0.05), (2.0, 0.1), (4.0, 0.05))  # horizons and step sizes
+
+
+def play(seed, aid, **options):
+    return run_block(TASK, seed, SimulatedPlayer(Traits.draw(np.random.default_rng(seed)), seed), aid, **options)
 
 
 @cache
 def recorded(seed):
     """A user's samples, and each switch as (the last row before its first toggle, from, to)."""
-    player = SimulatedPlayer(Traits.draw(np.random.default_rng(seed)), seed)
-    result = run_block(TASK, seed, player, Oracle(), log_steps=True)
+    result = play(seed, Oracle(), log_steps=True)
     rows = np.array([record["values"] for record in result.records if record["type"] == "step"])
     switches = [
         (round(trial["onset_s"] * SETTINGS.rate_hz) - 2, NAMES.index(trial["from"]), NAMES.index(trial["to"]))
@@ -54,14 +59,15 @@ def recorded(seed):
     return rows, switches
 
 
-def recipe_for(choice):
+def ranking_for(choice):
     widths = {name: choice[kind] for kind in WIDTHS for name in SETTINGS.signals if kind in name and choice[kind]}
-    return RankingRecipe(widths, **{name: choice[name] for name in OTHERS})
+    recipe = RankingRecipe(widths, **{name: choice[name] for name in OTHERS})
+    return msgspec.structs.replace(SETTINGS.rankings[RANKING], recipe=recipe)
 
 
 @cache
 def mean_toggles(items):
-    ranking = msgspec.structs.replace(SETTINGS.rankings[RANKING], recipe=recipe_for(dict(items)))
+    ranking = ranking_for(dict(items))
     toggles = []
     for rows, switches in map(recorded, SEEDS):
         ranker = Ranker(ranking, SETTINGS.signals, SETTINGS.rate_hz)
@@ -82,6 +88,12 @@ def descend(choice):
             return choice
 
 
+def toggles_in_the_loop(choice):
+    settings = msgspec.structs.replace(SETTINGS, rankings={RANKING: ranking_for(choice)})
+    return np.mean([play(seed, Learner(CoAgent.from_settings(settings))).measures["toggles"] for seed in SEEDS[:3]])
+
+
 if __name__ == "__main__":
-    best = min(map(descend, STARTS), key=lambda choice: mean_toggles(tuple(choice.items())))
-    print(f"Best of {mean_toggles.cache_info().currsize} settings: {best}")
+    found = descend(PLAIN)
+    finalists = [found | {"horizon_s": horizon_s, "step_size": step_size} for horizon_s, step_size in IN_THE_LOOP]
+    print(f"Best: {min(finalists, key=toggles_in_the_loop)}")

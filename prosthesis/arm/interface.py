@@ -125,8 +125,9 @@ class Arm(ABC):
         if not velocity or not math.isfinite(velocity + position):
             return target, joint.max_speed_rad_s
         velocity = min(max(velocity, -joint.max_speed_rad_s), joint.max_speed_rad_s)
-        low, high = min(joint.low_rad, position), max(joint.high_rad, position)
-        target = (position if math.isnan(target) else target) + velocity * elapsed_s
+        target = position if math.isnan(target) else target
+        low, high = min(joint.low_rad, target), max(joint.high_rad, target)  # not the position, which may sag
+        target += velocity * elapsed_s
         self._targets[i] = target = min(max(target, position - MAX_PUSH_RAD, low), position + MAX_PUSH_RAD, high)
         return min(max(target + velocity * COMMAND_LIFE_S, low), high), abs(velocity)
 

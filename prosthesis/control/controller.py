@@ -50,8 +50,10 @@ class Controller:
     def step(self, efforts: tuple[float, float], toggle: bool, output: Output) -> None:
         """Read the arm and command it. `toggle` is a button, as an alternative to tensing both muscles."""
         self.reading, self.efforts = self.arm.read(), efforts
-        intent = self._two_site.step(*efforts, self.reading.time_s)
-        self.intent = Intent(toggle=True) if toggle else intent
+        self.intent = self._two_site.step(*efforts, self.reading.time_s)
+        if toggle:
+            self._two_site.lock()  # an effort meant for one joint must not carry over to the next
+            self.intent = Intent(toggle=True)
         self.switcher.step(self.intent, None if output.stale else output.rankings.get(RANKING), self.reading.time_s)
         joints = self.arm.joints
         self.arm.move([drive * joint.max_speed_rad_s for drive, joint in zip(self._drives(), joints, strict=True)])

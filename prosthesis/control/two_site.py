@@ -37,6 +37,10 @@ class TwoSite:
                 self._state = "driving"
         return Intent(self._speed(up) - self._speed(down)) if self._state == "driving" else Intent()
 
+    def lock(self) -> None:
+        """Ignore the muscles until both have relaxed."""
+        self._state = "rest" if self._state == "rest" else "locked"
+
     def _speed(self, effort: float) -> float:
         floor = self.threshold * 2 / 3
         return min(max((effort - floor) / (1 - floor), 0.0), 1.0)

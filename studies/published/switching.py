@@ -12,7 +12,7 @@ from prosthesis.arm.bento import JOINTS
 from studies.blocks.aids import Aid, Learner, Oracle
 from studies.blocks.loop import run_block
 from studies.blocks.players import SimulatedPlayer
-from studies.experiments.experiment import Experiment, Length, Target
+from studies.experiments.experiment import Experiment, Length, LengthName, Target
 from studies.experiments.results import Means
 from studies.tasks.box_and_blocks.task import BoxAndBlocks
 from studies.tasks.traits import Traits
@@ -71,7 +71,7 @@ def length(users: int, minutes: int) -> Length:
     return Length(users, run, "all of it, learning included", {"minutes": minutes})
 
 
-JUDGED = ("default", "full")
+JUDGED: tuple[LengthName, ...] = ("default", "full")
 EXPERIMENT = Experiment(
     name="switching",
     title="Predicting the next joint saves simulated prosthesis users most of their needless toggles",

@@ -3,9 +3,11 @@
 from typing import Annotated, ClassVar
 
 from msgspec import Meta
+from msgspec.structs import replace
 from numpy.random import Generator
 
 from coagent.settings.agent import Settings
+from coagent.settings.recipe import Recipe
 from prosthesis.arm.bento import JOINTS
 from prosthesis.arm.cues import standard_cues
 from prosthesis.arm.interface import signal_names
@@ -47,6 +49,11 @@ class BlindSweep(Task[SweepWorld], frozen=True):
     def settings(self) -> Settings:
         cue = standard_cues(JOINTS, contact_load=self.contact_load, lead_s=self.lead_s)[CUE]
         return Settings(signal_names(JOINTS), RATE_HZ, cues={CUE: cue})
+
+    def recipe_settings(self) -> Settings:
+        """The published study tile-coded the arm's state, since time alone cannot foretell a wall."""
+        settings = self.settings()
+        return replace(settings, cues={CUE: replace(settings.cues[CUE], recipe=Recipe(representation="tiles"))})
 
     def world(self, rng: Generator) -> SweepWorld:
         return SweepWorld(self, rng)

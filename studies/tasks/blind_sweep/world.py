@@ -94,7 +94,9 @@ class SweepWorld(World):
 
     def _start(self, heading: int) -> None:
         self._heading, self._turn_rad, self._start_s = heading, self._reach_rad, self.time_s
-        self._touched_s, self._speed, self._cued = math.inf, 0.0, False
+        self._touched_s: float = math.inf
+        self._speed: float = 0.0
+        self._cued: bool = False
         self._impact_before = self.impact
 
     def _finish(self) -> None:

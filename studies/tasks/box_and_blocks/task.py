@@ -19,7 +19,7 @@ from studies.tasks.traits import Traits
 TILE_WIDTHS = {"position": 0.75, "velocity": 1.0, "load": 1.0, "drive": 2.0}
 TUNED_RECIPE = RankingRecipe(
     {f"{joint.name}_{kind}": width for kind, width in TILE_WIDTHS.items() for joint in JOINTS},
-    horizon_s=1.0,
+    horizon_s=2.0,
     step_size=0.05,
     trace_decay=0.9,
     tilings=64,

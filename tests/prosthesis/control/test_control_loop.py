@@ -4,11 +4,13 @@ from itertools import cycle
 import pytest
 
 from coagent import CoAgentError
+from coagent.outputs import Output
 from coagent.service.live import LiveClient
 from coagent.service.private import service_process
 from prosthesis.control.controller import Controller, controller_settings
 from prosthesis.control.loop import control
 from prosthesis.simulation.arm import SimulatedArm
+from tests.prosthesis.simulation.rig import simulated_rig
 
 RATE_HZ = 100
 
@@ -53,3 +55,14 @@ def test_the_controller_is_helped_over_the_wire_and_carries_on_when_the_co_agent
 def test_an_order_must_name_every_joint():
     with pytest.raises(CoAgentError, match="each joint once: shoulder, elbow"):
         Controller(SimulatedArm(), ["hand", "elbow"])
+
+
+def test_an_effort_does_not_carry_over_a_press_of_the_switch_button():
+    rig = simulated_rig()
+    controller = Controller(rig.open(True))
+    for step in range(20):
+        controller.step((0, 1), step == 10, Output())
+        rig.wait(0.05)
+    assert controller.switcher.selected == "elbow"
+    assert rig.mechanism.position_rad[0] > 0.2
+    assert rig.mechanism.position_rad[1] == pytest.approx(0, abs=0.005)

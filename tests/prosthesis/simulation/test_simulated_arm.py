@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 
 import pytest
 
@@ -84,3 +85,14 @@ def test_closing_the_arm_stops_it_pressing_on_a_wall():
 def test_a_joint_is_not_driven_before_its_position_is_known():
     with simulated_rig().open(True) as arm:
         assert all(map(math.isnan, arm.move([0.5] * 5).goal_rad))
+
+
+def test_a_sagging_joint_does_not_creep_past_its_limit():
+    rig = simulated_rig()
+    with rig.open(True) as arm:
+        arm.joints = tuple(replace(joint, low_rad=-0.1) for joint in arm.joints)
+        for _ in range(100):
+            arm.read()
+            sent = arm.move([0, -0.5, 0, 0, 0])
+            rig.wait(0.05)
+        assert sent.goal_rad[ELBOW] == -0.1
