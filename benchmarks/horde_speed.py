@@ -87,7 +87,7 @@ def sparse(options):
 
 
 def alberta_paths(with_horde):
-    """Each way to make one step in alberta-framework, as (name, first state, update). Updates return (state, values)."""
+    """Each way to step in alberta-framework, as (name, first state, update). Updates return (state, values)."""
     import alberta_framework as peer
     import jax
     import jax.numpy as jnp

@@ -13,7 +13,7 @@ import numpy as np
 from coagent import Horde
 from coagent.kernels.demons import TRACE_CUTOFF
 from coagent.kernels.jit import F64, I64
-from studies.experiments.experiment import Experiment, Length, Target
+from studies.experiments.experiment import Experiment, Length, LengthName, Target
 
 JOINTS, WEIGHTS, ACTIONS, SAMPLE = 16, 512, 4, 200
 DISCOUNT, TRACE_DECAY, STEP_SIZE, CORRECTION_RATIO = 0.9, 0.6, 0.1 / JOINTS, 0.1
@@ -36,7 +36,7 @@ class PlainGQ:
             return values
         rho = ACTIONS * self.policies[:, [action]]
         if self.action_values:
-            x, x_next = np.kron(np.eye(ACTIONS)[action], x), np.kron(self.policies, x_next)
+            x, x_next = np.outer(np.eye(ACTIONS)[action], x).ravel(), np.kron(self.policies, x_next).astype(float)
         self.z = rho * DISCOUNT * TRACE_DECAY * self.z + (1 if self.action_values else rho) * x
         delta = (cumulants + DISCOUNT * (self.w * x_next).sum(1) - self.w @ x)[:, None]
         correction = DISCOUNT * (1 - TRACE_DECAY) * (self.h * self.z).sum(1, keepdims=True) * x_next
@@ -67,7 +67,7 @@ def trial(seed: int, policies: int, cumulants: int, steps: int, action_values: b
         values = horde.step(active[t], signals, action=actions[t], action_probability=1 / ACTIONS)
         seconds.append(time.perf_counter() - began)
         live.append(horde.live_features)
-        expected = plain.step(np.bincount(active[t], minlength=n_features) * 1.0, signals[sample], actions[t])
+        expected = plain.step(np.bincount(active[t], minlength=n_features).astype(float), signals[sample], actions[t])
         gap = max(gap, np.abs(values[sample].reshape(SAMPLE, -1) - expected).max())
         size = max(size, np.abs(expected).max())
     return {
@@ -87,7 +87,7 @@ def _length(seeds: int, policies: int, cumulants: int, steps: int) -> Length:
     return Length(seeds, run, window, {"policies": policies, "cumulants": cumulants, "steps": steps})
 
 
-_LARGE = ("default", "full")
+_LARGE: tuple[LengthName, ...] = ("default", "full")
 EXPERIMENT = Experiment(
     name="million-demons",
     title="A million GQ demons learn ten times a second",

@@ -1,0 +1,13 @@
+import re
+from pathlib import Path
+
+import pytest
+
+
+@pytest.mark.parametrize("page", ["horde.md", "recipe.md"])
+def test_the_examples_run_and_their_assertions_hold(page):
+    text = (Path(__file__).parents[3] / "docs" / page).read_text(encoding="utf-8")
+    examples, names = re.findall(r"```python\n(.*?)```", text, re.DOTALL), {}
+    assert len(examples) >= 2
+    for example in examples:
+        exec(example, names)
