@@ -1,8 +1,11 @@
 """Emulated servos through the real SDK and the service, with the standard warnings: is the rate held?
 
 The loop is that of `coagent attach`, and the emulator shares its process. "answered" counts the outputs that a
-listener received fresh, and "delay" runs from the start of a bus read to the publication of its output. An emulated
-wire carries bytes at once, so this measures the software and not a bus. It exits with 1 if 99% of the rate is missed.
+listener received fresh, "gap" is between two of those, and "delay" runs from the start of a bus read to the
+publication of its output. An emulated wire carries bytes at once, so this measures the software and not a bus.
+
+It exits with 1 if under 99% of the rate is answered. That needs a quiet machine: a sample that has a newer one queued
+behind it is learned from, but is not published.
 """
 
 import argparse
@@ -24,7 +27,7 @@ BUSES = {
     "5 Dynamixel, protocol 2.0": ("dynamixel", {"protocol": 2}),
     "6 Feetech": ("feetech", {}),
 }
-HEADER = ["emulated bus", "read, Hz", "answered, Hz", "missing", "period p99, ms", "delay p50, ms", "p99", "CPU, ms"]
+HEADER = ["emulated bus", "read, Hz", "answered, Hz", "missing", "gap p99, ms", "delay p50, ms", "p99", "CPU, ms"]
 
 
 def measure(partner, address, rate_hz, seconds):
