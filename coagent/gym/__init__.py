@@ -1,0 +1,1 @@
+"""Gymnasium wrappers: pair any environment with a co-agent, or make it continuing."""

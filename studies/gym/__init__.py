@@ -1,0 +1,1 @@
+"""Our tasks and worlds as Gymnasium environments. Importing `studies.gym.envs` registers them."""

@@ -1,0 +1,146 @@
+import gymnasium
+import numpy as np
+import pytest
+from gymnasium import spaces
+
+from coagent import Advice, CoAgent, CoAgentError, Cue, Prediction
+from coagent.gym.continuing import Continuing
+from coagent.gym.paired import Paired
+from coagent.gym.signals import signal_names, signal_reader
+from coagent.service.private import private_service
+
+FALL = {"fall": Cue("terminated", lead_s=4)}
+
+
+def play(env, steps, seed=0):
+    """Every observation under random actions, those that open episodes included."""
+    env.action_space.seed(seed)
+    seen = [env.reset(seed=seed)[0]]
+    for _ in range(steps):
+        observation, _, terminated, truncated, _ = env.step(env.action_space.sample())
+        seen += [observation, env.reset()[0]] if terminated or truncated else [observation]
+    return seen
+
+
+def test_the_observation_gains_columns_and_the_cue_learns_across_episodes():
+    env = Paired(gymnasium.make("CartPole-v1"), FALL, {"angle": Prediction("obs2", horizon_s=3)})
+    seen = np.array(play(env, 4000))
+    assert env.columns == ("fall.on", "fall.probability", "angle")
+    assert all(row in env.observation_space for row in seen)
+    assert np.array_equal(seen[:, :4], play(gymnasium.make("CartPole-v1"), 4000))
+    assert env.output.cues["fall"].events == len(seen) - 4001
+    assert env.output.cues["fall"].timely > 0.6 * env.output.cues["fall"].events
+    assert np.corrcoef(seen[-1000:, 2], seen[-1000:, 6])[0, 1] > 0.8
+
+
+def test_a_service_gives_the_same_observations_and_closing_frees_the_name():
+    cues = FALL | {"auto": Cue("terminated", "auto", leads_s=(2, 4, 0))}
+    local = play(Paired(gymnasium.make("CartPole-v1"), cues), 700)
+    with private_service() as address:
+        with Paired(gymnasium.make("CartPole-v1"), cues, address=address) as env:
+            assert np.array_equal(play(env, 700), local)
+            assert env.output.cues["auto"].lead_s in (2, 4, 0)
+        with Paired(gymnasium.make("CartPole-v1"), cues, address=address) as env:
+            assert env.agent.welcome.steps == len(local)
+
+
+class Corridor(gymnasium.Env):
+    """Stopping (action 6) pays 0.3 and ends the episode. Going on (5) from the fourth cell pays 1 and ends it."""
+
+    observation_space, action_space = spaces.Discrete(4), spaces.Discrete(2, start=5)
+
+    def reset(self, *, seed=None, options=None):
+        self.cell = 0
+        return 0, {}
+
+    def step(self, action):
+        if action == 6 or self.cell == 3:
+            return 0, 0.3 if action == 6 else 1.0, True, False, {}  # the last observation looks like the first
+        self.cell += 1
+        return self.cell, 0.0, False, False, {}
+
+
+@pytest.mark.parametrize("cues", [None, FALL])
+@pytest.mark.parametrize(("discount", "first_action"), [(0.9, 0), (0.5, 1), (1, 1)])
+def test_the_planner_sees_where_episodes_end(cues, discount, first_action):
+    env = Paired(Corridor(), cues, advice=Advice(2, discount, options=0))
+    play(env, 1500)
+    observation, _ = env.reset()
+    assert env.output.advice.action == first_action
+    assert observation[-3:-1].tolist() == [first_action == 0, first_action == 1]
+
+
+class Spy:
+    def __init__(self, *signals):
+        self.agent, self.calls = CoAgent(signals, 1, predictions={"next": Prediction(signals[0], 1)}), []
+        self.settings = self.agent.settings
+
+    def step(self, values, **fields):
+        self.calls.append((values, fields.get("restart", False), fields["action"], fields["reward"], fields["learn"]))
+        return self.agent.step(values, **fields)
+
+
+def test_each_reward_is_told_once_and_a_time_limit_is_no_terminal():
+    spy = Spy("cell", "reward", "terminated")
+    env = Paired(gymnasium.wrappers.TimeLimit(Corridor(), 1), agent=spy)
+    for action in (5, 6):
+        env.reset()
+        env.step(action)
+    env.learn = False
+    env.reset()
+    assert spy.calls == [
+        ([0, 0, 0], True, None, None, True),
+        ([1, 0, 0], False, 0, 0, True),
+        ([0, 0, 0], True, None, None, True),
+        ([0, 0.3, 1], False, 1, None, True),
+        ([0, 0, 0], True, 1, 0.3, False),
+    ]
+
+
+def test_nested_spaces_get_names_in_the_order_of_their_values():
+    arm = spaces.Dict(angle=spaces.Box(0, 9, (2,)), grip=spaces.Discrete(9))
+    space = spaces.Dict(arm=arm, lamps=spaces.Tuple([spaces.Discrete(9), spaces.MultiBinary(2)]))
+    assert signal_names(space) == ["arm_angle0", "arm_angle1", "arm_grip", "lamps0", "lamps1_0", "lamps1_1"]
+    assert signal_reader(space)({"lamps": (5, [0, 1]), "arm": {"grip": 4, "angle": [2, 3]}}) == [2, 3, 4, 5, 0, 1]
+
+
+def test_pictures_need_a_sense_function_and_can_keep_their_shape():
+    picture = spaces.Box(0, 255, (40, 40, 3), np.uint8)
+    env = gymnasium.wrappers.TransformObservation(Corridor(), lambda cell: np.full((40, 40, 3), cell, "u1"), picture)
+    with pytest.raises(CoAgentError, match="sense"):
+        Paired(env, FALL)
+    env = Paired(env, FALL, signals=["light"], sense=lambda seen, _: [seen.mean()], flat=False)
+    assert all(seen in env.observation_space for seen in play(env, 20))
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({}, "Ask the co-agent"),
+        ({"cues": FALL, "signals": ["x"]}, "holds 4 numbers"),
+        ({"cues": FALL, "sense": max}, "signals must list"),
+        ({"advice": Advice(3)}, "does not fit"),
+        ({"cues": {"tilt": Cue("obs7 > 0", 1)}}, "obs7"),
+    ],
+)
+def test_mistakes_are_named(options, words):
+    with pytest.raises(CoAgentError, match=words):
+        Paired(gymnasium.make("CartPole-v1"), **options)
+
+
+def test_vector_environments_and_continuous_actions_work():
+    asked = {"soon": Prediction("reward", horizon_s=5)}
+    envs = gymnasium.make_vec("Pendulum-v1", 2, "sync", wrappers=[lambda env: Paired(env, predictions=asked)])
+    envs.reset(seed=0)
+    for _ in range(250):
+        seen, *_ = envs.step(np.zeros((2, 1), np.float32))
+    assert seen.shape == (2, 4)
+    assert (seen[:, 3] < 0).all()
+
+
+def test_a_continuing_environment_starts_again_within_the_step():
+    env = Continuing(gymnasium.wrappers.TimeLimit(Corridor(), 2), end_reward=-2)
+    env.reset()
+    steps = [env.step(action) for action in (6, 5, 5)]
+    assert [step[:4] for step in steps] == [(0, -1.7, False, False), (1, 0, False, False), (0, 0, False, False)]
+    assert [step[4].get("final_obs") for step in steps] == [0, None, 2]
