@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -29,7 +29,10 @@ from coagent.settings.ranking import Ranking
 from coagent.storage.snapshot import Snapshot, open_saved
 
 if TYPE_CHECKING:
+    from coagent.cues.automatic import AutomaticCues
     from coagent.planning.cortex import ExoCortex
+
+T = TypeVar("T")
 
 COUNTS = ("events", "merged", "cues", "timely", "averted", "false_alarms")
 CHUNK_ROWS = 1024  # `run` works through this many rows at a time, so that its scratch memory stays small
@@ -64,6 +67,12 @@ class CoAgent:
 
     def _build(self, settings: Settings) -> None:
         self.settings = settings = settings.plain()
+        self._automatic: AutomaticCues | None = None
+        if any(cue.lead_s == "auto" for cue in settings.cues.values()):
+            from coagent.cues import automatic
+
+            self._automatic = automatic.AutomaticCues(settings)
+            settings = self._automatic.inner
         plan = Plan(settings)
         self._senses, self._learner, self._specialists = Senses(plan), Learner(plan), Specialists(settings)
         asked = settings.predictions.values()
@@ -87,8 +96,17 @@ class CoAgent:
 
     def counts(self) -> dict[str, dict[str, int]]:
         """Each cue's totals so far, as in its latest output."""
-        ledgers = zip(self.settings.cues, self._learner.cues.cues["ledger"], strict=True)
-        return {name: {count: int(ledger[count]) for count in COUNTS} for name, ledger in ledgers}
+        ledgers = zip(self._learner.plan.settings.cues, self._learner.cues.cues["ledger"], strict=True)
+        counts = {name: {count: int(ledger[count]) for count in COUNTS} for name, ledger in ledgers}
+        return self._automatic.counts(counts) if self._automatic else counts
+
+    def leads_s(self) -> dict[str, float]:
+        """Each cue's lead: for an automatic one, that which has served the partner best so far."""
+        return {name: cue.lead_s for name, cue in self._as_asked(self._learner.plan.settings.cues).items()}
+
+    def _as_asked(self, inner: dict[str, T]) -> dict[str, T]:
+        """From a value for each ordinary cue inside the agent to one for each cue in the settings."""
+        return {name: inner[rung] for name, rung in self._automatic.speakers().items()} if self._automatic else inner
 
     def step(
         self,
@@ -134,7 +152,7 @@ class CoAgent:
 
     def _advance(self, samples: Samples, learn: bool) -> Outputs:
         sensed = self._senses.run(samples.rows, samples.time_s, samples.restart, learn)
-        reports = np.empty((len(samples.rows), len(self.settings.cues)), REPORT)
+        reports = np.empty((len(samples.rows), len(self._learner.plan.cues)), REPORT)
         rankings, advice = self._specialists.run(samples, sensed, learn, reports)
         every = self._learner.run(sensed, samples.partner, learn, reports)
         answers = every[:, :PROGRESS].take(self._demons, axis=2)
@@ -142,7 +160,10 @@ class CoAgent:
             demon = self._demons[i] + np.maximum(samples.partner[:, ACTION], 0).astype(int)
             answers[:, :, i] = every[np.arange(len(every)), :PROGRESS, demon]
         progress = every[:, PROGRESS].sum(axis=1)
-        return Outputs(self.settings, self._specialists.rankers, reports, answers, progress, rankings, advice)
+        leads_s: dict[str, NDArray[np.float64]] = {}
+        if self._automatic:
+            reports, leads_s = self._automatic.run(reports, samples.partner[:, -1], sensed.dt_s, learn)
+        return Outputs(self.settings, self._specialists.rankers, reports, answers, progress, rankings, advice, leads_s)
 
     def think(self) -> None:
         """Do now the planning that the next step would otherwise start with. Results are the same either way."""
@@ -151,7 +172,7 @@ class CoAgent:
 
     def explain(self) -> dict[str, Explanation]:
         """Which signals and features each cue rests on."""
-        return explain(self._learner)
+        return self._as_asked(explain(self._learner))
 
     def reconfigure(self, settings: Settings) -> None:
         """Add, change or drop questions. Those that stay the same keep what they have learned."""
@@ -161,10 +182,13 @@ class CoAgent:
         new._senses.inherit(self._senses)
         new._learner.inherit(self._learner)
         new._specialists.inherit(self._specialists)
+        if new._automatic and self._automatic:
+            new._automatic.inherit(self._automatic)
         vars(self).update(vars(new))
 
     def _parts(self) -> dict[str, Any]:
-        return {"senses": self._senses, "learner": self._learner, **self._specialists.parts()}
+        choosers = self._automatic.parts() if self._automatic else {}
+        return {"senses": self._senses, "learner": self._learner, **self._specialists.parts(), **choosers}
 
     def _arrays(self) -> dict[str, NDArray[Any]]:
         return {f"{name}/{key}": array for name, part in self._parts().items() for key, array in part.arrays().items()}

@@ -11,7 +11,7 @@ CueState = Literal["learning", "ready", "lost"]
 CUE_STATES: tuple[CueState, ...] = ("learning", "ready", "lost")
 
 
-class CueOutput(Struct, frozen=True):
+class CueOutput(Struct, frozen=True, omit_defaults=True):
     """One cue on one step. Off means "all clear" only in the state `ready`."""
 
     on: bool
@@ -26,6 +26,7 @@ class CueOutput(Struct, frozen=True):
     timely: int
     averted: int
     false_alarms: int
+    lead_s: float | None = None  # only for lead_s="auto": the lead in use, or 0 while it tries or prefers no cue
 
 
 class Output(Struct, frozen=True):

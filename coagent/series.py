@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from coagent.kernels.jit import F64, Records
 from coagent.outputs import CUE_STATES, CueOutput, Output
@@ -26,6 +27,7 @@ class Outputs:
     learning_progress: F64
     rankings: dict[str, F64]  # (rows, options): the chance that each comes next
     advice: list[AdviceOutput]  # empty unless asked for
+    leads_s: dict[str, F64]  # the lead in use, for each automatic cue
 
     @property
     def cues(self) -> dict[str, np.recarray[Any, Any]]:
@@ -59,6 +61,8 @@ class Outputs:
         }
         names = self._settings.predictions
         predictions, errors, surprise = [dict(zip(names, values)) for values in self._answers[row].tolist()]  # noqa: B905
+        for name, leads_s in self.leads_s.items():
+            cues[name] = replace(cues[name], lead_s=leads_s.item(row))
         rankings = {name: ranker.output(self.rankings[name][row]) for name, ranker in self._rankers.items()}
         advice = self.advice[row] if self.advice else None
         return Output(cues, predictions, errors, surprise, self.learning_progress.item(row), rankings, advice)
@@ -74,4 +78,5 @@ class Outputs:
             np.concatenate([part.learning_progress for part in parts]),
             {name: np.concatenate([part.rankings[name] for part in parts]) for name in first.rankings},
             [advice for part in parts for advice in part.advice],
+            {name: np.concatenate([part.leads_s[name] for part in parts]) for name in first.leads_s},
         )

@@ -11,6 +11,7 @@ from coagent.learning.senses import Sensed
 from coagent.samples import Samples
 from coagent.settings.advice import AdviceOutput
 from coagent.settings.agent import Settings
+from coagent.settings.questions import TERMINATED
 
 if TYPE_CHECKING:
     from coagent.cues.recipe import RecipeLearner
@@ -24,6 +25,7 @@ class Specialists:
         self._recipes: dict[int, RecipeLearner] = {}
         self.rankers: dict[str, Ranker] = {}
         self.cortex: ExoCortex | None = None
+        self._terminated = signals.index(TERMINATED) if TERMINATED in signals else None
         for c, cue in enumerate(settings.cues.values()):
             if cue.recipe:
                 from coagent.cues import recipe
@@ -54,6 +56,8 @@ class Specialists:
         moments = zip(samples.rows, z, samples.partner.tolist(), samples.restart.tolist(), strict=True)
         return rankings, [
             self.cortex.step(row, standard, int(action), probability, reward, opens, learn)
+            if self._terminated is None or not row[self._terminated] > 0 or opens
+            else AdviceOutput(None, 0.0)
             for row, standard, (action, probability, _, reward), opens in moments
         ]
 

@@ -5,15 +5,18 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from coagent.agent import CoAgent
+from coagent.cues.automatic import ordinary
 from coagent.kernels.agent.sensing import TIMEKEEPER, keep_time
 from coagent.learning.plan import Plan
 from coagent.recordings.recording import Floats, Recording
 from coagent.reports.terminal import progress_bar
 from coagent.series import Outputs
 from coagent.settings.agent import Settings
+from coagent.settings.questions import Cue
 
 CHUNK_ROWS = 4096
 PLOTTED_PREDICTIONS = 8
@@ -31,12 +34,18 @@ class Playback:
     predictions: dict[str, Floats]  # the first few, on each row
     errors: dict[str, float]  # each prediction's recent error at the end
 
+    @property
+    def asked(self) -> dict[str, Cue]:
+        """The agent's cues, with an automatic lead as the number that it has come to."""
+        cues = self.agent.settings.cues
+        return {name: replace(cues[name], lead_s=lead_s, leads_s=None) for name, lead_s in self.agent.leads_s().items()}
+
 
 def keep_times(recording: Recording, settings: Settings) -> tuple[Floats, NDArray[np.bool_]]:
     """Each row's step and whether it follows a break, by the co-agent's own rule."""
     count = len(recording.values)
     keeper, steps_s = np.zeros(1, TIMEKEEPER), np.empty(count)
-    keeper["usual"], keeper["shortest"] = 1 / settings.rate_hz, Plan(settings).shortest_s
+    keeper["usual"], keeper["shortest"] = 1 / settings.rate_hz, Plan(ordinary(settings)).shortest_s
     breaks = np.full(count, recording.fields.get("restart", False), np.bool_)
     keep_time(keeper, np.full(count, recording.fields.get("time_s", np.nan), np.float64), breaks, steps_s)
     return steps_s, breaks

@@ -106,7 +106,7 @@ def timeline(playback: Playback, name: str, score: Score, traces: list[Trace], c
 
 
 def _last_events(playback: Playback, name: str, score: Score) -> slice:
-    lead_s = playback.agent.settings.cues[name].lead_s
+    lead_s = playback.asked[name].lead_s
     events_s = playback.elapsed_s[score.event_rows[-CLOSE_UP_EVENTS:]]
     start_s = max(events_s[0] - 4 * lead_s, events_s[-1] - 80 * lead_s)
     start, stop = np.searchsorted(playback.elapsed_s, [start_s, events_s[-1] + 3 * lead_s])

@@ -100,7 +100,7 @@ def _after_a_break(recording: Recording, agent_rate_hz: float) -> Recording:
 
 def check_questions(settings: Settings, recording: Recording) -> None:
     """A lead that does not fit the recording usually means that the unit of time is wrong."""
-    leads_s = [cue.lead_s for cue in settings.cues.values()]
+    leads_s = [cue.usual_s(settings.rate_hz) for cue in settings.cues.values()]
     longest_s = max([*leads_s, *(prediction.horizon_s for prediction in settings.predictions.values())], default=0)
     read_as = f"{recording.rate_hz:g} Hz (from {recording.clock})"
     if recording.unit_guessed and longest_s * recording.rate_hz >= 1000:

@@ -14,7 +14,7 @@ LISTED = 8
 
 
 def _section(playback: Playback, name: str, score: Score, explanation: Explanation) -> dict[str, Any]:
-    cue = playback.agent.settings.cues[name]
+    cue = playback.asked[name]
     traces = plots.watched(playback, cue.when)
     happened = len(score.event_rows) > 0
     shares = sorted(explanation.signals.items(), key=lambda pair: -pair[1])

@@ -37,7 +37,7 @@ class Score:
 
 def score(playback: Playback, name: str) -> Score:
     outputs, elapsed_s = playback.cues[name], playback.elapsed_s
-    lead_s = playback.agent.settings.cues[name].lead_s
+    lead_s = max(playback.agent.settings.cues[name].ladder(playback.agent.settings.rate_hz))
     gains = {count: np.diff(outputs[count], prepend=start) for count, start in playback.counts_before[name].items()}
     if "responded" not in playback.recording.fields:  # nobody heard these cues, so none was averted
         gains["false_alarms"] += gains["averted"]

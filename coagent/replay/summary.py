@@ -120,7 +120,7 @@ def as_record(playback: Playback, scores: Mapping[str, Score]) -> dict[str, Any]
             "explanation": explanations[name].text,
             "notes": advice(cue, scores[name], playback.recording),
         }
-        for name, cue in settings.cues.items()
+        for name, cue in playback.asked.items()
     }
     predictions = {
         name: {"signal": prediction.signal, "horizon_s": prediction.horizon_s, "error": playback.errors[name]}
@@ -138,7 +138,7 @@ def print_recording(recording: Recording) -> None:
 
 def print_outcome(playback: Playback, scores: Mapping[str, Score]) -> None:
     explanations = playback.agent.explain()
-    for name, cue in playback.agent.settings.cues.items():
+    for name, cue in playback.asked.items():
         print_text(f"{name}: {heading(cue)}", "bold")
         print_text("\n".join(f"  {label.capitalize():<17}{value}" for label, value in figures(scores[name])))
         print_text(explanations[name].text)

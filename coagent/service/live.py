@@ -196,7 +196,7 @@ class LiveClient(Attachment):
 
 def _nothing_yet(settings: Settings) -> Output:
     """An output with every name in it, so that the partner's code can index it from the first step."""
-    counts: dict[str, Any] = dict.fromkeys(CueOutput.__struct_fields__, 0)
+    counts: dict[str, Any] = dict.fromkeys(CueOutput.__struct_fields__, 0) | {"lead_s": None}
     unknown = dict.fromkeys(settings.predictions, math.nan)
     rankings = {
         name: RankingOutput(tuple(ranking.options), dict.fromkeys(ranking.options, 1 / len(ranking.options)))

@@ -118,7 +118,7 @@ def _greet(client: LiveClient, say: Say) -> None:
     if client.welcome and client.welcome.resumed:
         say(f"Carrying on from {client.welcome.steps:,} samples.")
     for name, cue in client.settings.cues.items():
-        say(f"  {name}: {cue.lead_s:g} s before {cue.when}")
+        say(f"  {name}: {cue.in_words()}")
 
 
 def _figures(source: Source, meter: Meter) -> dict[str, Any]:

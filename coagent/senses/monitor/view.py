@@ -26,7 +26,7 @@ class View:
 
     def __init__(self, history: History, span_s: float | None) -> None:
         settings = history.settings
-        scales_s = [30 * cue.lead_s for cue in settings.cues.values()]
+        scales_s = [30 * cue.usual_s(settings.rate_hz) for cue in settings.cues.values()]
         scales_s += [10 * prediction.horizon_s for prediction in settings.predictions.values()]
         self.history = history
         self.span_s = span_s or max(10, 50 / settings.rate_hz, *scales_s)
