@@ -12,11 +12,12 @@ from coagent.kernels.jit import F64, Records, kernel
 from coagent.kernels.layout import record, uniform
 
 LEARNING, READY = 0, 1  # as in CUE_STATES
+OVERRUN = 0.35  # the chance that a block goes on, so that two cues' choosers do not switch in step
 WARM_UP = 8  # occasions at the usual lead, while the cues learn
 SHORTEST_BLOCK, LONGEST_BLOCK = 4, 24
 SHORTEST_MEMORY, LONGEST_MEMORY = 40.0, 500.0  # occasions: early evidence, from cues still learning, fades soonest
 LARGEST = 1e30
-WILD = 5.0  # a block's rate is clipped to this many ranges beyond those seen so far
+WILD = 0.5  # a block's rate is clipped to this many ranges beyond those seen so far
 
 COUNTS = {"events": "i8", "merged": "i8", "cues": "i8", "timely": "i8", "averted": "i8", "false_alarms": "i8"}
 # One lead, in rising order; a last one of 0 is silence. The counts are those last seen in its own cue's report.
@@ -68,7 +69,8 @@ def score_block(chooser: Any, rungs: Records) -> None:
     fade = math.exp(-chooser.block / min(SHORTEST_MEMORY + chooser.occasions, LONGEST_MEMORY))
     chooser.noise, chooser.noise_count = fade * chooser.noise, fade * chooser.noise_count
     if rung.evidence > 0:
-        chooser.noise += (rate - rung.earned / rung.seconds) ** 2 / (1 / chooser.block + 1 / rung.evidence)
+        error = (rate - rung.earned / rung.seconds) ** 2 / (1 / chooser.block + 1 / rung.evidence)
+        chooser.noise += min(error, 9 * (chooser.noise + span * span) / (chooser.noise_count + 1))
         chooser.noise_count += 1
     for k in range(len(rungs)):
         kept = fade if rungs[k].evidence > 1e-6 else 1.0
@@ -117,7 +119,7 @@ def weigh(chooser: Any, rungs: Records, occasion: bool, reward: float, dt_s: flo
     else:
         chooser.block += 1
         enough = min(SHORTEST_BLOCK + rungs[chooser.current].evidence / 8, LONGEST_BLOCK)
-        if chooser.block < enough or chooser.showing or not chooser.seconds > 0:
+        if chooser.block < enough or chooser.showing or not chooser.seconds > 0 or uniform(chooser) < OVERRUN:
             return
         score_block(chooser, rungs)
         chosen = choose(chooser, rungs)

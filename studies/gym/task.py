@@ -58,6 +58,8 @@ class TaskEnv(gymnasium.Env[Any, Any]):
         from coagent.senses.sdl import pygame
 
         pygame.font.init()
+        if pygame.display.get_surface() is None:
+            pygame.display.set_mode((1, 1), pygame.HIDDEN)  # views convert their pictures to a display's format
         self._view = self._view or self.task.view(self.world)
         surface = pygame.Surface(CANVAS)
         self._view.draw(surface, self.coagent_output, self.world.time_s)

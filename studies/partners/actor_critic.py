@@ -1,7 +1,8 @@
 """A continual actor-critic for the best average reward: step 4 of the Alberta Plan.
 
 Sutton and Barto (2018), section 13.6, with a Horde demon as the critic. It departs from them so that it can go on
-for ever: errors are scaled by their recent size, a pull towards even chances keeps every action in reach, and features are renewed.
+for ever: errors are scaled by their recent size, a pull towards even chances keeps every action in reach, and
+features are renewed.
 """
 
 import math
@@ -56,7 +57,7 @@ class ActorCritic:
         self._updates, self._mean_square = 0, 0.0
 
     def step(self, inputs: ArrayLike = (), reward: float | None = None) -> int:
-        """Learn from the reward that led to `inputs`, and choose an action. With no reward, as at first, only choose."""
+        """Learn from the reward that led to `inputs`, and choose an action. With no reward, only choose."""
         seen = numbers("inputs", inputs, (self.n_inputs,))
         if not (np.isfinite(seen).all() and math.isfinite(reward or 0.0)):
             raise CoAgentError("An actor-critic's inputs and reward must be finite.")

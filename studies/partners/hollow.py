@@ -14,7 +14,7 @@ STEP_SIZE, EPSILON, INITIAL = 0.1, 0.002, 5.0
 
 @kernel()
 def play_hollow(player: Sarsa, wind: Bools, tokens: Bools, rng: np.random.Generator) -> F64:
-    """Learn through episodes whose wind and tokens are given as (episodes, steps + 1), and return the points of each."""
+    """Learn through episodes whose wind and tokens are given as (episodes, steps + 1), and return their points."""
     points, situation = np.zeros(len(wind)), np.zeros(1, np.int64)
     for episode in range(len(wind)):
         cell, heat, reward = np.int64(FIRE), np.int64(0), 0.0

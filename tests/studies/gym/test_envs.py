@@ -72,5 +72,6 @@ def test_playing_through_the_wrapper_is_the_experiments_compiled_shortcut():
             seen, reward, *_ = env.step(action)
             points += reward
     assert any(tokens)
-    assert our_tokens(np.array([winds]), 0)[0].tolist() == [tokens]
+    cue, _, lasting = our_tokens(np.array([winds]), 0)
+    assert (cue | lasting).tolist() == [tokens]
     assert points_with(np.array([winds]), np.array([tokens]), 0).tolist() == [points]
