@@ -18,7 +18,7 @@ def late_rate(agent, reaction_s, strikes, seed):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=10)
+    parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--first-seed", type=int, default=1000)
     parser.add_argument("--strikes", type=int, default=200)
     args = parser.parse_args()

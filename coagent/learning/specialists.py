@@ -67,7 +67,7 @@ class Specialists:
             if c in self._recipes and cue in theirs.cues.items():
                 self._recipes[c] = old._recipes[list(theirs.cues).index(cue[0])]
         for name, ranking in mine.rankings.items():
-            if name in theirs.rankings and list(theirs.rankings[name].options.items()) == list(ranking.options.items()):
+            if theirs.rankings.get(name) == ranking and list(theirs.rankings[name].options) == list(ranking.options):
                 self.rankers[name] = old.rankers[name]
         if mine.advice == theirs.advice:
             self.cortex = old.cortex

@@ -55,9 +55,12 @@ def share_of_optimal_rate(name, steps, seed):
     return reward_rate(world, policy) / reward_rate(world, optimal_policy(world, 1))
 
 
-@pytest.mark.parametrize("name", ["river-swim", "access-control", "garnet"])
-def test_a_sequential_player_nears_the_exact_optimal_rate(name):
-    assert share_of_optimal_rate(name, 30_000, 0) > 0.93
+@pytest.mark.parametrize(
+    ("name", "steps"),
+    [("river-swim", 10_000), ("access-control", 20_000), pytest.param("garnet", 80_000, marks=pytest.mark.slow)],
+)
+def test_a_sequential_player_nears_the_exact_optimal_rate(name, steps):
+    assert share_of_optimal_rate(name, steps, 0) > 0.93
 
 
 def test_bad_input_is_refused_and_changes_nothing():

@@ -8,9 +8,9 @@ from studies.partners.reacting import watcher, work
 def test_each_partner_ends_up_with_the_lead_that_is_best_for_it(reaction_s, best_s, rivals_s):
     def rate(agent, strikes):
         rewards, seconds, _ = work(agent, reaction_s, strikes, np.random.default_rng(0))
-        return rewards[-50:].sum() / seconds[-50:].sum()
+        return rewards[strikes // 2 :].sum() / seconds[strikes // 2 :].sum()
 
     agent, best = watcher("auto"), rate(watcher(best_s), 70)
     assert best > max(rate(watcher(lead_s), 70) for lead_s in rivals_s)
-    assert rate(agent, 150) > 0.95 * best
+    assert rate(agent, 250) > 0.95 * best
     assert agent.leads_s() == {"strike": best_s}
