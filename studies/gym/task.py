@@ -23,6 +23,9 @@ class TaskEnv(gymnasium.Env[Any, Any]):
     """
 
     metadata = {"render_modes": ["rgb_array"], "render_fps": 30}
+    _view: View | None
+    _held: str | None
+    _score: float
 
     def __init__(self, task: str, score: Score | None = None, render_mode: str | None = None, **options: Any) -> None:
         self.task, self.render_mode = load_task(task, options), render_mode
@@ -75,9 +78,7 @@ class TaskEnv(gymnasium.Env[Any, Any]):
 
     def _open(self, rng: np.random.Generator) -> None:
         self.world: World = self.task.world(rng)
-        self._view: View | None = None
-        self._held: str | None = None
-        self._score = self._scored()
+        self._view, self._held, self._score = None, None, self._scored()
 
     def _seen(self) -> Any:
         return np.array([0.0 if math.isnan(value) else value for value in self.world.observe()], np.float32)
