@@ -26,6 +26,10 @@ OUTPUTS = {(on, now): Output(cues={CUE: plain_cue(on, now)}) for on in (False, T
 class SweepWorld(World):
     """A trial is one sweep, from a turn to the next. After half time the walls close in, once the arm is clear."""
 
+    _touched_s: float  # these describe the present sweep
+    _speed: float
+    _cued: bool
+
     def __init__(self, task: "BlindSweep", rng: Generator) -> None:
         super().__init__(RATE_HZ)
         self.muscles: Callable[[], tuple[float, float]] | None = None  # EMG, in place of the two drive controls
@@ -94,9 +98,7 @@ class SweepWorld(World):
 
     def _start(self, heading: int) -> None:
         self._heading, self._turn_rad, self._start_s = heading, self._reach_rad, self.time_s
-        self._touched_s: float = math.inf
-        self._speed: float = 0.0
-        self._cued: bool = False
+        self._touched_s, self._speed, self._cued = math.inf, 0.0, False
         self._impact_before = self.impact
 
     def _finish(self) -> None:
