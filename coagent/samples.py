@@ -33,13 +33,22 @@ def _numbers(name: str, values: Any) -> F64:
 
 def _by_name(values: Any, signals: Sequence[str]) -> list[Any]:
     """A mapping's, series' or table's entries in signal order. A signal that is left out is missing."""
-    for name in values.keys() - set(signals) if isinstance(values, Mapping) else ():
-        raise unknown_name("signal", str(name), signals)
+    unknown = sorted(set(values.keys()).difference(signals), key=str)
+    if unknown and (isinstance(values, Mapping) or not all(name in values for name in signals)):
+        raise unknown_name("signal", str(unknown[0]), signals)
     return [values.get(name) for name in signals]
 
 
-def _labelled(values: Any, signals: Sequence[str]) -> bool:
-    return hasattr(values, "keys") and (isinstance(values, Mapping) or all(name in values for name in signals))
+def _labelled(values: Any) -> bool:
+    return hasattr(values, "keys") and (isinstance(values, Mapping) or str in map(type, values.keys()))
+
+
+def _seconds(time_s: Any) -> Any:
+    """Dates and durations as seconds, which numpy would otherwise read as ticks of their own unit."""
+    times = np.asarray(time_s)
+    if times.dtype.kind == "M":
+        times = times - np.datetime64(0, "s")
+    return times / np.timedelta64(1, "s") if times.dtype.kind == "m" else time_s
 
 
 def one_sample(
@@ -53,14 +62,20 @@ def one_sample(
     reward: float | None,
     responded: bool,
 ) -> Samples:
-    row = _numbers("The values", _by_name(values, signals) if _labelled(values, signals) else values)
+    row = _numbers("The values", _by_name(values, signals) if _labelled(values) else values)
     if row.shape != (len(signals),):
         raise CoAgentError(f"Expected {len(signals)} values, one for each signal, not an array of shape {row.shape}.")
     if action is not None and not (isinstance(action, Integral) and action >= 0):
         raise CoAgentError(f"An action is a whole number from 0 up, not {action!r}.")
     extras = _numbers(
         "time_s, action_probability and reward",
-        [-1 if action is None else action, probability, bool(responded), reward, time_s],
+        [
+            -1 if action is None else action,
+            probability,
+            bool(responded),
+            reward,
+            time_s if time_s is None or isinstance(time_s, float) else _seconds(time_s),
+        ],
     )
     action_code, chance, _, gain, when = extras.tolist()
     _check(action_code, actions, not (chance <= 0 or chance > 1), not (math.isinf(gain) or math.isinf(when)))
@@ -71,15 +86,17 @@ def many_samples(
     values: Any, signals: Sequence[str], actions: float, restart: ArrayLike | None, **optional: ArrayLike | None
 ) -> Samples:
     """`optional` holds time_s, action, action_probability, responded and reward, each per row or None."""
-    if _labelled(values, signals):
-        values = np.transpose(_numbers("The values", _by_name(values, signals)))
+    if _labelled(values):
+        named = _by_name(values, signals)
+        blank = [None] * max(np.size(column) for column in named if column is not None) if len(values.keys()) else []
+        values = np.transpose(_numbers("The values", [blank if column is None else column for column in named]))
     rows = _numbers("The values", values)
     rows = rows.reshape(-1, len(signals)) if rows.size == 0 or (rows.ndim == 1 and len(signals) == 1) else rows
     if rows.shape[1:] != (len(signals),):
         raise CoAgentError(f"Expected rows of {len(signals)} values, not an array of shape {rows.shape}.")
     columns = {}
     for name, given in {"restart": restart, **optional}.items():
-        columns[name] = np.full(len(rows), np.nan) if given is None else _numbers(name, given)
+        columns[name] = np.full(len(rows), np.nan) if given is None else _numbers(name, _seconds(given))
         if columns[name].shape != (len(rows),):
             raise CoAgentError(f"{name} needs one entry for each of the {len(rows)} rows.")
     action, chance = np.nan_to_num(columns["action"], nan=-1), columns["action_probability"]

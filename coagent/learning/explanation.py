@@ -54,8 +54,8 @@ def _explain_cue(learner: Learner, c: int) -> Explanation:
     if cue.ledger.events == 0:
         return Explanation("No event has been seen yet.", {}, [])
     shares = _column_shares(learner, c)
-    features: Counter[Any] = Counter()
-    signals: Counter[Any] = Counter()
+    features: Any = Counter()
+    signals: Any = Counter()
     for column in shares.argsort()[::-1][: 4 * SHOWN]:
         if (share := float(shares[column])) >= 0.005:
             words, names = _column(learner, c, int(column))

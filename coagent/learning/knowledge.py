@@ -85,7 +85,7 @@ def inherit_knowledge(new: Knowledge, plan: Plan, old: Knowledge, old_plan: Plan
     for slot in np.flatnonzero((new.features["source"] < 0).any(axis=1)):
         forget_feature(new.demons, new.shared[0], int(slot))
         feature = new.features[slot]
-        feature.kind, feature.parts, feature.source, feature.form = RIDGE, 0, 0, 0.0
+        feature.kind, feature.parts, feature.source, feature.form, feature.born = RIDGE, 0, 0, 0.0, -YOUTH
 
 
 def sound_knowledge(knowledge: Knowledge, plan: Plan) -> bool:

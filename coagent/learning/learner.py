@@ -1,5 +1,6 @@
 """The learning stage of a step: owns the arrays that `run_steps` works on."""
 
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
@@ -23,14 +24,14 @@ class Learner:
 
     def run(self, sensed: Sensed, partner: F64, learn: bool, reports: Records) -> F64:
         """Fill in `reports`, and return each demon's answer, error, surprise and progress: (rows, 4, demons)."""
-        dt_s, restart, holds, readings = sensed
+        dt_s, restart, holds, readings, ended = sensed
         answers = np.empty((len(dt_s), 4, len(self.plan.demons)))
-        stream = readings, holds, dt_s, restart, partner, learn
-        if len(dt_s):
-            run_steps(self.knowledge, self.cues, *self.scratch, *stream, reports, answers)
-        else:  # a new agent runs no rows, to load the kernels
-            with second_compiler():
-                run_steps(self.knowledge, self.cues, *self.scratch, *stream, reports, answers)
+        (shop, bench), knowledge, cues = self.scratch, self.knowledge, self.cues
+        # A new agent runs no rows, to load the kernels.
+        with nullcontext() if len(dt_s) else second_compiler():
+            run_steps(
+                knowledge, cues, shop, bench, readings, holds, dt_s, restart, ended, partner, learn, reports, answers
+            )
         return answers
 
     def inherit(self, old: "Learner") -> None:

@@ -46,7 +46,7 @@ class Specialists:
         """Put each recipe's decisions in `reports`, and return the rankings and the advice."""
         if not (self._recipes or self.rankers or self.cortex):
             return {}, []
-        dt_s, restart, holds, readings = sensed
+        dt_s, restart, holds, readings, _ = sensed
         z = readings[:, STANDARD, : len(self._settings.signals)].copy()
         for c, recipe in self._recipes.items():
             reports["on"][:, c], reports["probability"][:, c] = recipe.run(z, holds[:, c].copy(), dt_s, restart, learn)

@@ -25,6 +25,9 @@ def test_run_in_any_chunks_gives_the_bits_of_step():
 def test_values_may_come_by_name_in_any_order():
     table = pd.DataFrame(lamp_then_knock(steps=300), columns=LAMP_SIGNALS)
     assert make().run(table.iloc[:, ::-1])[-1] == make().run(table.to_numpy())[-1]
+    assert make().run({"knock": [0, 1]})[-1] == make().run([[None] * 3 + [0], [None] * 3 + [1]])[-1]
+    with pytest.raises(CoAgentError, match="Did you mean 'lamp'"):
+        make().run(table.rename(columns={"lamp": "Lamp"}))
     assert make().step({"knock": 1, "lamp": 2}) == make().step([2, None, np.nan, 1])
 
 

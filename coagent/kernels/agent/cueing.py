@@ -15,19 +15,24 @@ PROOF = 3  # real events before averted ones are taught; sooner, a lucky guess c
 
 
 @kernel(inner=True, _nrt=False)
-def watch(cue: Any, holds: float, dt: float, restart: bool) -> bool:
-    """Follow the condition, which is NaN when unknown, and say whether an event starts now."""
+def watch(cue: Any, holds: float, dt: float, restart: bool, ended: bool) -> bool:
+    """Follow the condition, which is NaN when unknown, and say whether an event starts now.
+
+    When an episode has `ended`, its event is known not to have come. Across any other break, nothing is known.
+    """
     if restart:
         cue.now += 2 * LONGEST_DELAY  # nothing before a break pairs with anything after it
-        cue.since[:] = 0.0
-        cue.waiting, cue.ledger.open, cue.quiet, cue.holds = 0, 0, 0.0, False
-        cue.trial_opened[:] = s.NEVER
+        cue.quiet, cue.holds = 0.0, False
     cue.now, cue.waited = cue.now + dt, cue.waited + dt
     cue.since[0], cue.since[1] = cue.since[0] + dt, cue.since[1] + dt
+    if not math.isnan(holds):
+        cue.usual_unknown += (min(cue.unknown, s.LATEST) - cue.usual_unknown) / 8
     cue.unknown = cue.unknown + dt if math.isnan(holds) else 0.0
-    if cue.unknown > s.SOONEST + dt:  # an event could have passed unseen
-        cue.waiting, cue.ledger.open, cue.quiet = 0, 0, 0.0
-        cue.trial_opened[:] = s.NEVER
+    cue.blind = cue.unknown > max(s.SOONEST, 2 * cue.usual_unknown) + dt
+    if cue.blind or (restart and not ended):  # an event could have passed unseen
+        cue.waiting = cue.ledger.open = 0
+        cue.trial_opened[:] = cue.turned_at = s.NEVER
+        cue.responded = cue.overtaken = False
     crossed = holds == 1 and not cue.holds
     event = bool(crossed and cue.quiet >= cue.rearm - SLACK and not restart)
     cue.ledger.merged += crossed and not event and not restart
@@ -41,7 +46,7 @@ def watch(cue: Any, holds: float, dt: float, restart: bool) -> bool:
 @kernel(inner=True, _nrt=False)
 def heeded(cue: Any) -> bool:
     """Whether the open cue was acted on. A change of course counts only if cues are usually followed by one."""
-    return bool(cue.responded or (cue.turned_at < s.NEVER and cue.heeding >= 0.5))
+    return bool(not cue.overtaken and (cue.responded or (cue.turned_at < s.NEVER and cue.heeding >= 0.5)))
 
 
 @kernel(inner=True, _nrt=False)
@@ -60,13 +65,13 @@ def settle(
         note(ledger, averted, False, not averted)
         close_oldest(ledger)
         if learning:
-            cue.heeding += 0.3 * ((cue.turned_at < s.NEVER) - cue.heeding)
+            cue.heeding += 0.3 * ((cue.turned_at < s.NEVER and not cue.overtaken) - cue.heeding)
             age_lessons(cue, clocks)
         if averted and ledger.events >= PROOF:
             label(cue, min(cue.turned_at, due), due)
             note_event(cue, heralds, due)
             cue.since[:] = cue.now - due
-        cue.turned_at, cue.responded = s.NEVER, False
+        cue.turned_at, cue.responded, cue.overtaken = s.NEVER, False, False
     if event:
         if settle_event(ledger, cue.now) and learning and cue.turned_at == s.NEVER:
             cue.heeding *= 0.7
@@ -76,6 +81,7 @@ def settle(
             set_clocks(cue, views, clocks, pending[slot], cue.pending_wait[slot])
             age_lessons(cue, clocks)
         cue.since[0], cue.turned_at, cue.responded = 0.0, s.NEVER, False
+        cue.overtaken = ledger.open > 0
         views[len(views) - 1].since[0] = 0.0  # however slight, an event is a rise of its margin
 
 

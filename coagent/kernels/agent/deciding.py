@@ -16,13 +16,19 @@ USUAL_LEVEL, HABIT = 0.33, 0.5  # the threshold to start from, and how strongly 
 PROOF = 3.0  # standard deviations above chance
 TRIAL_FADE = 0.97
 PATIENCE = 1.6  # a cue waits until the event is this much likelier before AIM than after it
+CALIBRATION_PRIOR = 2.0  # leads of experience, at each grade, that say the forecast is right as it stands
 FLOOR = 0.05  # no forecast may rule out a span: it keeps this share of its base rate
 LEAST_TRUST = 5.0  # nats behind the best blend
 
 
 @kernel(inner=True, _nrt=False)
+def nearness(forecast: float, grade: int) -> float:
+    return max(0.0, 1 - abs(forecast * (s.GRADES - 1) - grade))
+
+
+@kernel(inner=True, _nrt=False)
 def blend_forecasts(cue: Any, spans: F64, blends: F64) -> None:
-    """Write each blend of the forecasts in `spans` to `blends`, and their trusted mean to its last row."""
+    """Write each blend of the forecasts in `spans` to `blends`, and their trusted mean to its last row and the cue."""
     best, trusted = -math.inf, 0.0
     for b in range(s.BLENDS):
         best = max(best, cue.blend_score[b])
@@ -45,7 +51,11 @@ def blend_forecasts(cue: Any, spans: F64, blends: F64) -> None:
             blends[s.BLENDS, span] += cue.blend_trust[b] * blends[b, span]
     for span in range(s.SPANS):
         cue.chance[span] = blends[s.BLENDS, span]
-    cue.probability = min(1.0, cue.chance[s.LATE] + cue.chance[s.NEAR])
+    said = cue.chance[s.LATE] + cue.chance[s.NEAR]
+    cue.probability = said
+    for grade in range(s.GRADES):
+        cue.probability += nearness(said, grade) * cue.graded[grade, 1] / (cue.graded[grade, 0] + CALIBRATION_PRIOR)
+    cue.probability = min(max(cue.probability, said / 2), (1 + said) / 2, 1.0)
 
 
 @kernel(inner=True, _nrt=False)
@@ -78,5 +88,6 @@ def try_thresholds(cue: Any, urge: float, event: bool, excused: bool) -> None:
         score = (1 + cue.miss_cost) * hits / (cue.miss_cost * cue.trial_events + cues + 1)
         score -= HABIT * abs(math.log(LEVELS[k] / usual)) / (1 + cue.trial_events)
         proved = hits - chance * cues > PROOF * math.sqrt(chance * cues + 0.25)
-        if score > best and (proved or LEVELS[k] >= min(usual, LEVELS[-1])):
+        affordable = LEVELS[k] >= min(LEVELS[0] / cue.miss_cost, LEVELS[-1])
+        if score > best and affordable and (proved or LEVELS[k] >= min(usual, LEVELS[-1])):
             best, cue.threshold = score, LEVELS[k]

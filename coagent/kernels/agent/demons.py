@@ -54,25 +54,27 @@ def step_demons(
     dt: float,
     action: int,
     probability: float,
-    learning: bool,
+    may_learn: bool,
+    restart: bool,
     scratch: F64,
     out: F64,
 ) -> None:
     """Answer, then learn from the step that led here. Answers also go to the tail of `sources`, standardised."""
+    learning = may_learn and not restart
     if learning:
         steps = pool.scale_s / (dt + 1e-3 * pool.scale_s)
         update_gain(shared, NOISE * (1 + steps), WANDER * pool.pace**3 / steps)
     for d in range(len(demons)):
         demon = demons[d]
         demon.awake |= action == demon.action
-        now, mean, scale, known = sources[demon.source], 0.0, 1.0, learning
+        now, mean, scale, known = sources[demon.source], 0.0, 1.0, not restart
         if demon.channel >= 0:
             now, mean, scale = (
                 readings[VALUE, demon.channel],
                 readings[MEAN, demon.channel],
                 readings[SCALE, demon.channel],
             )
-            known = learning and readings[MISSING_S, demon.channel] <= demon.horizon_s / 2
+            known = not restart and readings[MISSING_S, demon.channel] <= demon.horizon_s / 2
         rho = importance(demon, shared, sources, action, probability, learning) if demon.awake else 0.0
         gamma = math.exp(-dt / demon.horizon_s)
         old, target = scratch[:GUESSES], scratch[GUESSES:]
@@ -83,12 +85,10 @@ def step_demons(
             target[h] = (1 - gamma) * now + gamma * base - demon.anchor[h]
             demon.anchor[h] = base
             demon.easing[h] *= gamma
-        if known and rho > 0:
+        if learning and known and rho > 0:
             learn(demon, shared, sources, target, gamma, gamma**TRACE_POWER, rho)
         else:
             demon.z[:] = 0.0
-            demon.overlap = 0.0
-            demon.crossed[:] = 0.0
             for h in range(HEADS):
                 demon.fitted[h] = dot(demon.w[h], sources)
         for h in range(HEADS):
@@ -102,6 +102,8 @@ def step_demons(
         if known and rho > 0:
             demon.lived += 1 - gamma
             check(demon, old, now, gamma, 1 - (1 - gamma) / min(CHECKED_HORIZONS, 2 + demon.lived / 7))
+        else:
+            demon.crossed[:] = demon.overlap = 0.0
         standard = (answer - mean) / scale if scale > 0 and pool.answer_features else 0.0
         sources[len(sources) - len(demons) + d] = min(max(standard, -FARTHEST), FARTHEST)
         out[ANSWER, d], out[PROGRESS, d] = answer, demon.progress

@@ -5,6 +5,7 @@ from typing import Any
 
 from coagent.kernels.agent import state as s
 from coagent.kernels.agent.clocks import teach_clocks
+from coagent.kernels.agent.deciding import nearness
 from coagent.kernels.agent.forest import remember
 from coagent.kernels.agent.ledger import SLACK
 from coagent.kernels.jit import F32, Records, kernel
@@ -34,6 +35,9 @@ def age_lessons(cue: Any, clocks: Records) -> None:
         cue.mass[i] *= MEMORY_FADE
     for span in range(s.SPANS):
         cue.usual[span] = MEMORY_FADE * cue.usual[span] + 1e-3
+    for grade in range(s.GRADES):
+        cue.graded[grade, 0] *= TRUST_FADE
+        cue.graded[grade, 1] *= TRUST_FADE
     for b in range(s.BLENDS):
         cue.blend_score[b] *= TRUST_FADE
     for h in range(len(clocks)):
@@ -57,6 +61,10 @@ def take_lessons(cue: Any, clocks: Records, pending: F32, forecasts: F32, memory
         span = s.LATE if wait < s.SOONEST - SLACK else span
         blends = cue.pending_blends[slot]
         cue.usual[span] += weight
+        said = blends[s.BLENDS, s.LATE] + blends[s.BLENDS, s.NEAR]
+        for grade in range(s.GRADES):
+            cue.graded[grade, 0] += weight * nearness(said, grade)
+            cue.graded[grade, 1] += weight * nearness(said, grade) * ((span <= s.NEAR) - said)
         for b in range(s.BLENDS):
             cue.blend_score[b] += (
                 weight * TRUST_RATE * (s.LATE_HEED if span == s.LATE else 1.0) * math.log(blends[b, span] + 0.003)

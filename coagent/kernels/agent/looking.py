@@ -3,8 +3,6 @@
 import math
 from typing import Any
 
-import numpy as np
-
 from coagent.kernels.agent import state as s
 from coagent.kernels.agent.clocks import consult_clocks, read_clocks
 from coagent.kernels.agent.deciding import BASE, CLOCKS, FOREST, blend_forecasts
@@ -25,7 +23,7 @@ def follow(
     cue: Any, views: Records, heralds: Records, readings: F64, margin: int, dt: float, restart: bool, learning: bool
 ) -> None:
     """Bring the views up to date, which happens on every step. The last view is of the channel `margin`."""
-    rose = high = np.int64(0)
+    rose = high = 0 * margin  # a literal zero would compile its callee twice
     for i in range(len(views)):
         channel = i if i < len(views) - 1 else margin
         update_view(views[i], readings[CENTRED, channel], readings[STANDARD, channel], dt, restart)
@@ -70,8 +68,8 @@ def forecast(cue: Any, clocks: Records, row: F32, forecasts: F32, spans: F64, sl
 def expect(cue: Any, clocks: Records, row: F32) -> None:
     """Work out when the event is due, which stands in for it if the cue is averted.
 
-    Only real events set these clocks and the trust in them, so this cannot drift. It is smoothed, because a cue tends to come on just when
-    noise makes the event look near.
+    Only real events set these clocks and the trust in them, so this cannot drift. It is smoothed, because a cue
+    tends to come on just when noise makes the event look near.
     """
     trusted, due, total = 0.0, 0.0, NO_CLOCK
     for h in range(len(clocks)):

@@ -6,7 +6,16 @@ from typing import Any
 from coagent.kernels.jit import F64, Bools, Records, kernel
 from coagent.kernels.layout import record
 
-TIMEKEEPER = record(steps="i8", timed="i8", time="f8", usual="f8", shortest="f8", longest="f8")
+TIMEKEEPER = record(
+    steps="i8",
+    stamps="i8",  # distinct timestamps seen
+    stamp="f8",
+    unstamped="i8",  # steps since then that had no time, or the same one
+    time="f8",
+    usual="f8",
+    shortest="f8",
+    longest="f8",
+)
 CHANNEL = record(
     count="i8",
     last="f8",  # this and `before` are the two latest raw readings
@@ -14,6 +23,8 @@ CHANNEL = record(
     low="f8",  # the range of the median of three, which one wild reading cannot move
     high="f8",
     allowance="f8",  # extra ranges granted to a channel whose spikes keep coming
+    spike="f8",  # the last reading that was out of range, and a fading count of those like it
+    spikes="f8",
     origin="f8",
     average="f8",
     variance="f8",
@@ -24,33 +35,36 @@ VALUE, STANDARD, MEAN, SCALE, MISSING_S, CENTRED = range(6)  # what `sense` says
 READINGS = 6
 
 GAP_STEPS = 10  # a break is longer than this many usual steps, and than the shortest lead or horizon
+SETTLING = 20  # readings before the range seen so far means anything
 LARGEST = 1e30  # larger readings count as missing
 FARTHEST = 6.0  # standard deviations
 
 
 @kernel(_nrt=False)
 def keep_time(keepers: Records, time_s: F64, restart: Bools, dt_s: F64) -> None:
-    """Write each step's length to `dt_s`, and add breaks to `restart`. A NaN time means one usual step later."""
+    """Write each step's length to `dt_s`, and add breaks to `restart`.
+
+    A time that is NaN, or repeats because its clock is coarse or stuck, means one usual step later.
+    """
     keeper = keepers[0]
     for t in range(len(time_s)):
-        dt = keeper.usual
-        if math.isnan(time_s[t]):
-            keeper.time += dt
-        elif keeper.timed == 0:
-            keeper.time, keeper.timed = time_s[t], 1
+        dt, stamp = keeper.usual, time_s[t]
+        if math.isnan(stamp) or (keeper.stamps > 0 and stamp == keeper.stamp):
+            keeper.time, keeper.unstamped = keeper.time + dt, keeper.unstamped + 1
         else:
-            gap, limit = time_s[t] - keeper.time, GAP_STEPS * keeper.usual
-            if gap > 0:
-                # The stated rate may be far out, so the first gaps are taken at their word.
-                believed = gap if keeper.timed < 3 else min(gap, limit)
-                keeper.usual += (believed - keeper.usual) * max(1 / keeper.timed, 0.02)
-            elif keeper.timed > 2:
-                keeper.usual = max(0.98 * keeper.usual, 1e-9)
-            if abs(gap) > max(limit, keeper.shortest) or gap < -limit:
-                restart[t], keeper.time = True, time_s[t]
+            steps, limit = keeper.unstamped + 1, GAP_STEPS * keeper.usual
+            gap, pace = stamp - keeper.time, (stamp - keeper.stamp) / steps
+            if keeper.stamps > 0 and not restart[t]:
+                if pace > 0 and (keeper.stamps == 1 or (keeper.stamps < 4 and pace < keeper.usual / 1e3)):
+                    keeper.usual = pace  # the stated rate may be far out, and so may the first timestamp
+                elif pace > 0:
+                    keeper.usual += (min(pace, limit) - keeper.usual) * max(1 / keeper.stamps, 0.02)
+                restart[t] = gap > max(steps * limit, keeper.shortest) or pace < -limit
+            if keeper.stamps == 0 or restart[t]:
+                keeper.time = stamp
             else:
-                dt, keeper.time = max(gap, 0.0), max(time_s[t], keeper.time)
-            keeper.timed += gap > 0
+                dt, keeper.time = max(gap, 0.0), max(stamp, min(keeper.time, stamp + limit))
+            keeper.stamp, keeper.stamps, keeper.unstamped = stamp, keeper.stamps + 1, 0
         restart[t] |= keeper.steps == 0
         keeper.steps += 1
         dt_s[t] = dt
@@ -68,13 +82,22 @@ def admit(channel: Any, x: float, slowest: float, learn: bool) -> None:
             x if channel.count < 3 else middle
         )
         return
+    low, high = channel.low, channel.high
+    reach = (high - low) * (1 + channel.allowance)
+    if high > low and channel.count > SETTLING:  # a true shift soon gets through, and a short burst does not
+        middle = min(max(middle, low - reach), high + reach)
     if learn:
-        channel.low = min(middle, channel.low + slowest * (channel.average - channel.low))
-        channel.high = max(middle, channel.high + slowest * (channel.average - channel.high))
-    span = channel.high - channel.low
+        channel.low = min(middle, low + slowest * max(0.0, channel.average - low))
+        channel.high = max(middle, high + slowest * min(0.0, channel.average - high))
+    span, beyond = channel.high - channel.low, max(x - channel.high, channel.low - x)
+    channel.allowance, channel.spikes = 0.998 * channel.allowance, 0.9995 * channel.spikes
+    if beyond > span > 0:
+        alike = abs(x - channel.spike) < beyond / 2 and beyond < 1e3 * span
+        channel.spike, channel.spikes = x, 1 + channel.spikes * alike
+        if channel.spikes > 2.5:  # pulses that keep coming are the signal
+            channel.allowance = max(channel.allowance, beyond / span)
     reach = span * (1 + channel.allowance)
-    channel.allowance *= 0.998
-    if span > 0 and x != middle and not channel.low - reach <= x <= channel.high + reach:
+    if beyond > reach > 0:
         x = min(max(x, channel.low - reach), channel.high + reach)
         channel.allowance = 1.5 * channel.allowance + 0.5
     channel.value = x
@@ -87,20 +110,17 @@ def admit(channel: Any, x: float, slowest: float, learn: bool) -> None:
 
 
 @kernel(_nrt=False)
-def sense(
-    keepers: Records, channels: Records, rows: F64, answers: F64, cues: int, dt_s: F64, learn: bool, out: F64
-) -> None:
+def sense(keepers: Records, channels: Records, rows: F64, margins: F64, dt_s: F64, learn: bool, out: F64) -> None:
     """Describe every channel on every row in `out[t, :, channel]`. A missing reading repeats the last good one.
 
-    The channels are the signals in `rows`, then the margins of the first `cues` expressions, then the values of
-    the other expressions. Changes `channels`.
+    The channels are the columns of `rows`, then those of `margins`. Changes `channels`.
     """
     signals = rows.shape[1]
     for t in range(len(rows)):
         slowest = min(2e-4, dt_s[t] / (200 * keepers[0].longest))
         for i in range(len(channels)):
             channel = channels[i]
-            x = rows[t, i] if i < signals else answers[1 if i < signals + cues else 0, t, i - signals]
+            x = rows[t, i] if i < signals else margins[t, i - signals]
             if abs(x) < LARGEST:
                 admit(channel, x, slowest, learn)
                 channel.missing_s = 0.0

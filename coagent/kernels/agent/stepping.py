@@ -67,6 +67,7 @@ def run_steps(
     holds: F64,
     dt_s: F64,
     restart: Bools,
+    ended: Bools,
     partner: F64,
     learn: bool,
     reports: Records,
@@ -85,17 +86,30 @@ def run_steps(
         update_features(features, sources, dt_s[t], restart[t])
         action, probability = int(partner[t, ACTION]), partner[t, PROBABILITY]
         step_demons(
-            pool, shared[0], demons, sources, now, dt_s[t], action, probability, learning, shop.demon, answers[t]
+            pool,
+            shared[0],
+            demons,
+            sources,
+            now,
+            dt_s[t],
+            action,
+            probability,
+            learn,
+            restart[t],
+            shop.demon,
+            answers[t],
         )
         for c in range(len(every.cues)):
             cue, views, clocks, heralds = every.cues[c], every.views[c], every.clocks[c], every.heralds[c]
             pending, forecasts, memory, worth = every.pending[c], every.forecasts[c], every.memory[c], every.worth[c]
             dt, teaching = dt_s[t] / cue.lead_s, learn and not cue.recipe
             voices = sources[FEATURES + channels + c * s.VOICES :]
-            event = watch(cue, holds[t, c], dt, restart[t])
+            event = watch(cue, holds[t, c], dt, restart[t], ended[t])
             if partner[t, RESPONDED] > 0 and cue.ledger.open > 0:
                 cue.responded, cue.turned_at = True, min(cue.turned_at, cue.now)
             settle(cue, views, clocks, heralds, pending, event, teaching)
+            if restart[t]:
+                cue.since[0] = cue.since[1] = 0.0
             follow(cue, views, heralds, now, signals + c, dt, restart[t], teaching)
             hear_heralds(cue, heralds, voices)
             cue.waiting *= teaching
@@ -119,7 +133,7 @@ def run_steps(
                     tend_forest(pool, features, cue, shop, memory, worth, bench)
             if cue.recipe:
                 cue.probability, cue.lost = reports[t, c].probability, False
-            cue.lost |= cue.unknown > s.SOONEST + dt
+            cue.lost |= cue.blind
             switch(cue.ledger, reports[t, c].on if cue.recipe else decide(cue, event, looking, teaching), cue.now, dt)
             report(cue, reports[t, c])
         pool.waited += min(dt_s[t] / pool.scale_s, 0.51 * BIRTH_GAP) * learning * pool.construction * pool.pace

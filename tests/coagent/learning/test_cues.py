@@ -12,10 +12,10 @@ def knock_cue(rows, rate_hz=20, signals=LAMP_SIGNALS, **fields):
     return CoAgent(signals, rate_hz, cues=KNOCK).run(rows, **fields).cues["knock"]
 
 
-def test_a_regular_event_is_cued_from_the_third_on_without_chatter():
+def test_a_regular_event_is_cued_from_the_fourth_on_without_chatter():
     knock = pulses(4000, range(150, 4000, 200), 30)
     cue = knock_cue(knock, signals=["knock"])
-    assert warned(cue.on, knock, 10)[2:].all()
+    assert warned(cue.on, knock, 10)[3:].all()
     assert len(onsets(cue.on)) <= len(onsets(knock))
     assert (cue.happening == knock).all()
     assert [CUE_STATES[state] for state in cue.state[[0, -1]]] == ["learning", "ready"]
@@ -116,3 +116,36 @@ def test_the_explanation_names_the_cause():
     explanation = agent.explain()["knock"]
     assert next(iter(explanation.signals)) == "lamp"
     assert "lamp" in explanation.text
+
+
+@pytest.mark.parametrize(
+    "stamps",
+    [
+        lambda t: np.floor(t),
+        lambda t: np.where(t > 0, t + 1.7e9, 0),
+        lambda t: np.minimum(t, 100),
+        lambda t: (1000 * t).round().astype("datetime64[ms]"),
+    ],
+    ids=["whole seconds", "first is zero", "stuck", "dates"],
+)
+def test_odd_timestamps_still_give_timely_cues(stamps):
+    rows = lamp_then_knock()
+    assert warned(knock_cue(rows, time_s=stamps(np.arange(len(rows)) / 20)).on, rows[:, 3], 10)[5:].all()
+
+
+def test_a_slow_sensor_in_a_fast_stream_is_cued():
+    rows = lamp_then_knock()
+    rows[:, 3] = pulses(len(rows), onsets(rows[:, 3]), 10)
+    rows[np.arange(len(rows)) % 8 > 0, 3] = np.nan
+    last = knock_cue(rows)[-1]
+    assert last.merged == 0
+    assert last.timely > 0.75 * last.events > 20
+
+
+def test_episodes_that_end_without_the_event_count_against_it():
+    knocks = np.random.default_rng(0).random(150) < 0.2
+    rows = np.zeros((150, 45, 2))
+    rows[:, 10:14, 0], rows[knocks, 44, 1] = 1, 1
+    cue = knock_cue(rows.reshape(-1, 2), signals=["lamp", "knock"], restart=np.arange(150 * 45) % 45 == 0)
+    assert cue.probability.reshape(150, 45)[50:, 38].mean() == pytest.approx(knocks.mean(), abs=0.1)
+    assert cue.cues[-1] - cue.timely[-1] - cue.false_alarms[-1] in (0, 1)

@@ -75,3 +75,23 @@ def test_what_if_answers_match_the_exact_ones(known):
     left = (1 - gamma) * 0.95 / (1 - gamma * 0.95)
     assert rms((answers["up"] - (1 + left * (position - 1)))[8000:]) < 0.03
     assert rms((answers["same"] - (goal + left * (position - goal)))[8000:]) < 0.03
+
+
+@pytest.mark.parametrize("noise", [0, 0.01])
+@pytest.mark.parametrize("period", [50, 300])
+def test_one_sample_pulses_are_not_taken_for_wild_readings(period, noise):
+    signal = (np.arange(9000) % period == 20) + np.random.default_rng(0).normal(0, noise, 9000)
+    assert predict(signal).predictions["p"][3000:].mean() == pytest.approx(signal[3000:].mean(), rel=0.2)
+
+
+@pytest.mark.parametrize(("text", "burst"), [("mean(y, 0.2)", 1), ("y", 2)])
+def test_neither_a_running_mean_nor_a_short_burst_lets_wild_readings_in(text, burst):
+    spoilt = wave()
+    spoilt[2000 : 2000 + burst] = 1e6
+    assert rms((predict(spoilt, text).predictions["p"] - predict(wave(), text).predictions["p"])[2500:]) < 0.1
+
+
+def test_a_frozen_agent_reports_its_error_on_the_new_data():
+    agent = CoAgent(["y"], 20, predictions={"p": Prediction("y", 0.5)})
+    trained = agent.run(wave()).errors["p"][-1]
+    assert agent.run(np.random.default_rng(1).normal(size=600), learn=False).errors["p"][-1] > 5 * trained
