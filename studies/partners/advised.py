@@ -32,12 +32,15 @@ PREDICTION_LEVELS = 8
 SPELL_STEPS = 100
 SPELLS_REMEMBERED = 5
 SECOND_THOUGHTS = 0.1  # share of spells given to the way that has paid less
+FAMILIAR = 4  # tries of an action in a state
+PATIENCE_STEPS = 100
 REHEARSED_STEPS = 50_000
 
 RUN = record(
     hint="i8",
     trusting="?",
     curious="?",
+    boredom="i8",
     rehearsals="i8",
     steps="i8",
     state="i8",
@@ -62,6 +65,7 @@ class Pair(NamedTuple):
     features: I64  # (2,): the state and the hint
     past: I64  # (steps, 4): features, action, and whether the step began an episode
     past_rewards: F64
+    tries: I64  # (states, actions)
 
 
 class Manner(Struct, frozen=True):
@@ -69,7 +73,7 @@ class Manner(Struct, frozen=True):
 
     hint: str = "none"  # one of HINTS
     trusting: bool = True  # else the hint is an input, as predictions always are
-    curious: bool = True  # takes every suggestion of what to explore
+    curious: bool = True  # starts out taking suggestions of what to explore
     rehearsals: int = 0  # its thinking: remembered steps that it learns from again after each real one
     input_step: float = 0.01  # the step size of an input's weights, as a share of the partner's own
 
@@ -88,7 +92,8 @@ def make_pair(world: TabularWorld, seed: int, manner: Manner, advice: Advice, sa
     mind = blank_mind(advice, world.observations.shape[1], seed)
     demons = Horde(states, [advice.discount], step_size=0.1).demons
     past = np.zeros((REHEARSED_STEPS, 4), np.int64)
-    return Pair(run, player, mind, demons, np.zeros((2, 2)), np.zeros(2, np.int64), past, np.zeros(len(past)))
+    tries = np.zeros((states, actions), np.int64)
+    return Pair(run, player, mind, demons, np.zeros((2, 2)), np.zeros(2, np.int64), past, np.zeros(len(past)), tries)
 
 
 @kernel(inner=True)
@@ -125,6 +130,15 @@ def next_hint(pair: Pair, world: TabularWorld, rng: np.random.Generator) -> tupl
         cell = int(rng.random() * mind.state[0].used)
         return advise(mind, cell)[0], NONE if curious == NONE else action_to_explore(mind, cell)
     return advised, curious
+
+
+@kernel(inner=True)
+def takes_suggestion(run: Any, tries: I64, action: int) -> bool:
+    """The partner explores as it is told until that has long stopped showing it anything new."""
+    if run.curious:
+        run.boredom = 0 if tries[run.state, action] < FAMILIAR else run.boredom + 1
+        run.curious = run.boredom < PATIENCE_STEPS
+    return bool(run.curious)
 
 
 @kernel(inner=True)
@@ -168,13 +182,14 @@ def live(pair: Pair, world: TabularWorld, steps: int, rng: np.random.Generator) 
         learn(player, features, run.reward, run.ended)
         evaluate(player, features, player.setup[0].epsilon)
         run.action = pick(player.policy, rng.random())
-        led = run.curious and curious != NONE
+        led = curious != NONE and takes_suggestion(run, pair.tries, curious)
         if led:
             run.action = curious
         elif run.trusting and run.heeding and hint != ABSENT:
             exploring = rng.random() < player.setup[0].epsilon
             run.action = int(rng.random() * len(player.policy)) if exploring else hint
         commit(player, features, run.action)
+        pair.tries[run.state, run.action] += 1
         if run.rehearsals:
             rehearse(pair, rng)
         state, run.reward = move(world, run.state, run.action, rng.random())

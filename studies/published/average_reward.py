@@ -8,7 +8,7 @@ from coagent.kernels.planning.mind import Mind
 from coagent.kernels.planning.search import forget_values, plan_values
 from coagent.planning.memory import blank_mind
 from coagent.settings.advice import Advice
-from studies.experiments.experiment import Experiment, Length, Target
+from studies.experiments.experiment import Experiment, Length, LengthName, Target
 from studies.partners.walker import chosen_actions, planned_policy, walk
 from studies.worlds.catalogue import load_world
 from studies.worlds.continuing import garnet
@@ -57,7 +57,7 @@ def trial(seed: int, steps: int, world: str, backups: int) -> dict[str, float]:
 
 
 def targets(label: str) -> Iterator[Target]:
-    judged = ("default", "full")
+    judged: list[LengthName] = ["default", "full"]
     learning, planning = f"{label}, learning", f"{label}, planning"
     yield Target(f"{learning}: share of the optimal rate", lambda m: m[learning, "share"], GOOD, judged_at=judged)
     yield Target(f"{planning}: share of the optimal rate", lambda m: m[planning, "share"], GOOD, judged_at=judged)

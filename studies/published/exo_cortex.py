@@ -28,13 +28,13 @@ TASKS = ("four-rooms", "foraging", "foraging-slippery", "taxi")
 AIDS: dict[str, dict[str, Any]] = {
     "alone": {},
     "advised": {"hint": "advice"},
-    "shuffled": {"hint": "shuffled"},
-    "predictions": {"hint": "predictions"},
+    "shuffled": {"hint": "shuffled", "options": 0},  # options would only add to the running time
+    "predictions": {"hint": "predictions", "input_step": 0.0003},
 }
 FULL_AIDS: dict[str, dict[str, Any]] = {
     "no exploring": {"hint": "advice", "curious": False},
     "exploring only": {"hint": "advice", "trusting": False, "input_step": 0.0},
-    "as input": {"hint": "advice", "trusting": False},
+    "as input": {"hint": "advice", "trusting": False, "input_step": 0.003},
     "no options": {"hint": "advice", "options": 0},
 }
 THINKING_TASK = "foraging-slippery"
@@ -49,7 +49,8 @@ def optimum(task: str) -> float:
 def progress(pair: Pair, task: str, most_steps: int, seed: int) -> dict[str, float]:
     """Quality is the exact start value of the partner's greedy policy. A run that never does well counts in full."""
     world, rng = load_world(task), np.random.default_rng([seed, 1])
-    measures, good = {}, 0
+    measures: dict[str, float] = {}
+    good = 0
     for index, steps in enumerate(CHECKS[most_steps >= CHECKS]):
         live(pair, world, int(steps - pair.run["steps"][0]), rng)
         quality = start_value(world, greedy_policy(pair, world), DISCOUNT) / optimum(task)
@@ -93,8 +94,8 @@ def plot(results: Results) -> "Figure":
         mean, low, high = np.array([results.interval(f"{task}, {aid}", "steps") for task in tasks]).T
         places = np.arange(len(tasks)) + 0.2 * index - 0.3
         speed.bar(places, mean, 0.2, yerr=(mean - low, high - mean), color=colour(index), label=aid)
-    speed.set(yscale="log", ylabel="Steps to 90% of optimal", xticks=range(len(tasks)), xticklabels=tasks)
-    speed.legend()
+    speed.set(ylabel="Steps to 90% of optimal", xticks=range(len(tasks)), xticklabels=tasks)
+    speed.legend(ncols=len(AIDS), loc="lower center", bbox_to_anchor=(0.5, 1), frameon=False, columnspacing=0.8)
     for index, aid in enumerate(("alone", "advised")):
         budgets = [thoughts for thoughts in (0, *THOUGHTS) if thinker(aid, thoughts) in results.conditions]
         cells = [results.interval(thinker(aid, thoughts), "quality") for thoughts in budgets]

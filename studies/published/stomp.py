@@ -38,7 +38,7 @@ def learn_models(world: TabularWorld, hallways: list[tuple[int, int]], steps: in
     state = walk(mind, world, ENDED, max(steps - OPTION_STEPS, 0), 1.0, rng)
     zero_values(mind)
     for key, hallway in enumerate(hallways):
-        cortex.assign(key, hallway, bonus=1.0)
+        cortex.assign(key, hallway, bonus=1 / DISCOUNT)  # we discount a bonus by one step more than the paper
     walk(mind, world, state, min(steps, OPTION_STEPS), 1.0, rng)
     return mind
 

@@ -46,8 +46,10 @@ class Forager:
         if patch in beside.values() or (patch in self._seen and rng.random() < RECALL):
             distances = distances_to(patch, self._seen)
             recalled = way_down(world.place, distances)
-            if advised is not None:
-                self.trust.update(advised in beside and distances[beside[advised]] < distances[world.place])
+            if advised is not None and advised in beside:
+                self.trust.update(distances[beside[advised]] < distances[world.place])
+        if advised is not None and advised not in beside:
+            self.trust.update(False)
         if self._traits.lapses(rng):
             return int(rng.integers(len(WAYS))), due_s
         if advised is not None and advised in beside and self.trust.heeds(rng):

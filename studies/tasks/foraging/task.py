@@ -13,6 +13,8 @@ from studies.tasks.foraging.world import RATE_HZ, WAYS, Cellar, draw_layout
 from studies.tasks.task import Control, Measure, Task, View
 from studies.tasks.traits import Traits
 
+SIGNALS = ("row", "column", "ripe", "cellar")
+
 
 class Foraging(Task[Cellar], frozen=True):
     title: ClassVar[str] = "Foraging"
@@ -46,11 +48,11 @@ class Foraging(Task[Cellar], frozen=True):
         )
 
     def settings(self) -> Settings:
-        return Settings(("row", "column", "ripe"), RATE_HZ, advice=Advice(len(WAYS), cells=256))
+        return Settings(SIGNALS, RATE_HZ, advice=Advice(len(WAYS)))
 
     def recipe_settings(self) -> Settings:
         """The published recipe gives no advice, so the comparison is with learning that does no planning."""
-        return Settings(("row", "column", "ripe"), RATE_HZ, advice=Advice(len(WAYS), cells=256, backups=0))
+        return Settings(SIGNALS, RATE_HZ, advice=Advice(len(WAYS), backups=0))
 
     def world(self, rng: Generator) -> Cellar:
         return Cellar(draw_layout(self.patches, np.random.default_rng(self.layout) if self.layout else rng), rng)

@@ -1,4 +1,4 @@
-"""The cellar's dynamics: six rooms in a ring or a tree, and patches that ripen in a random order."""
+"""The cellar's dynamics: six rooms, and patches that ripen in a random order."""
 
 from collections.abc import Collection, Iterator
 from math import nan
@@ -25,6 +25,7 @@ class Layout(Struct, frozen=True):
     floor: frozenset[Place]
     patches: tuple[Place, ...]
     start: Place
+    number: int  # tells the co-agent, as the player can tell, that this is not the last block's cellar
 
 
 def neighbours(place: Place, floor: Collection[Place]) -> Iterator[tuple[int, Place]]:
@@ -65,7 +66,7 @@ def draw_layout(patches: int, rng: Generator) -> Layout:
     del doors[rng.integers(len(doors))]
     offsets = rng.integers(ROOM_SIDE, size=(patches + 1, 2))
     start, *places = map(tuple, (rng.permutation(corners)[: patches + 1] + offsets).tolist())
-    return Layout(frozenset(floor | set(doors)), tuple(places), start)
+    return Layout(frozenset(floor | set(doors)), tuple(places), start, int(rng.integers(1_000_000)))
 
 
 class Cellar(World):
@@ -115,7 +116,9 @@ class Cellar(World):
         self._begin_trial()
 
     def sense(self) -> Sample:
-        return Sample((*self.place, self.ripe), self._action, None if self._action is None else self._reward)
+        return Sample(
+            (*self.place, self.ripe, self.layout.number), self._action, None if self._action is None else self._reward
+        )
 
     def oracle(self) -> Output:
         action = way_down(self.place, self._distances[self.ripe])

@@ -47,3 +47,14 @@ def test_a_simulated_forager_gains_from_a_learning_co_agent():
         return sum(block.measures["points"] for block in blocks)
 
     assert 1.1 * points(Aid) < points(lambda: Learner(CoAgent.from_settings(TASK.settings()))) < points(Oracle)
+
+
+def test_what_was_learned_in_one_cellar_is_not_advised_in_another():
+    task, aid = TASK.with_options({"duration_s": 120}), Learner(CoAgent.from_settings(TASK.settings()))
+    run_block(task, 0, SimulatedPlayer(Traits(), 0), aid)
+
+    def advised(seed):
+        layout = task.world(np.random.default_rng(seed)).layout
+        return {aid.agent.step([*place, 0, layout.number], learn=False).advice.action for place in layout.floor}
+
+    assert advised(0) != {None} == advised(1)
