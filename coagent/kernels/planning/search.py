@@ -34,7 +34,8 @@ def back_up(mind: Mind, cell: int) -> None:
 
     The change is then pushed into the look-aheads that depend on it, so that every Bellman error stays exact: the
     reversed full backup of van Seijen and Sutton (2013). With no discount the rate learns from the same delta, as
-    in differential Q-planning (Wan, Naik and Sutton 2021).
+    in differential Q-planning (Wan, Naik and Sutton 2021). Its step shrinks with the options' durations, which
+    multiply any error in it.
     """
     state, cells, rows, links = mind.state[0], mind.cells, mind.rows, mind.links
     discount = mind.setup[0].discount
@@ -46,7 +47,10 @@ def back_up(mind: Mind, cell: int) -> None:
     cells[cell].value += delta
     cells[cell].error -= delta
     if discount == 1:
-        state.rate += RATE_STEP * delta / max(state.used, 2)
+        longest = 0.0
+        for choice in range(rows.shape[1]):
+            longest = max(longest, rows[cell, choice].extra_steps)
+        state.rate += RATE_STEP * delta / max(state.used, 2) / (1 + longest)
     if state.span > 0:
         cells[cell].credit += min(abs(delta) / state.span, 1.0)
     for option in range(len(mind.options)):

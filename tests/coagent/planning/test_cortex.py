@@ -210,3 +210,11 @@ def test_a_co_agent_solves_an_unmodified_continuous_environment(tmp_path):
             agent.save(tmp_path / "agent")
             agent = CoAgent.load(tmp_path / "agent")
     assert np.median(np.diff(ends[-20:])) < 250  # acting at random takes tens of thousands
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_long_options_do_not_make_the_average_reward_diverge(seed):
+    world = load_world("river-swim")
+    cortex = cortex_for(world, discount=1)
+    drive(cortex, world, 3000, seed, randomness=1)
+    assert cortex.mind.state["rate"][0] == pytest.approx(0.9, abs=0.15)
