@@ -85,8 +85,9 @@ def chance_of(mind: Mind, cell: int, action: int, to: int, reward: float) -> flo
             chance -= links[index].weight
         elif links[index].cell == to:
             chance += links[index].weight
-    if (reward - row.reward) ** 2 > 16 * row.variance + 1e-18 * reward**2:
-        chance = 0.0
+    miss = (reward - row.reward) ** 2
+    if miss > 1e-18 * reward**2:
+        chance = min(chance, row.variance / (row.variance + miss))  # Cantelli's bound
     doubt = 0.02 + 2 * mind.state[0].chance
     return float((row.count * max(chance, 0.0) + doubt) / (row.count + 2 * doubt))
 
@@ -106,7 +107,8 @@ def contradicted(mind: Mind, cell: int, action: int, to: int, reward: float) -> 
     if row.count > 0:
         state.repeats = min(state.repeats + 1, MEMORY)
         state.chance += ((row.run == 1) - state.chance) / (state.repeats + 1)
-    suspect = row.trials == 0 and state.chance < STEADY and row.run_log_chance < 0
+    reliable = state.chance < STEADY and row.width <= 1 and row.variance == 0
+    suspect = reliable and row.trials == 0 and row.run_log_chance < 0
     return bool(suspect or row.run * row.run_log_chance < LOG_CHANGED)
 
 

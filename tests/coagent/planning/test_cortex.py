@@ -218,3 +218,10 @@ def test_long_options_do_not_make_the_average_reward_diverge(seed):
     cortex = cortex_for(world, discount=1)
     drive(cortex, world, 3000, seed, randomness=1)
     assert cortex.mind.state["rate"][0] == pytest.approx(0.9, abs=0.15)
+
+
+def test_bad_luck_is_not_taken_for_a_change_in_the_world():
+    cortex = ExoCortex(Advice(2), 1)
+    for reward in ([1.0] * 19 + [0.0]) * 20 + [0.0, 0.0]:
+        cortex.step(np.zeros(1), action=0, reward=reward)
+    assert cortex.mind.rows["reward"][0, 0] == pytest.approx(0.945, abs=0.005)
