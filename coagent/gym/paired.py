@@ -123,7 +123,7 @@ class Paired(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstr
         box = spaces.flatten_space(inner) if inner.is_np_flattenable else None
         if not isinstance(box, spaces.Box):
             raise CoAgentError(f"{inner!s:.80} is not a vector of fixed length. Use flat=False.")
-        kind = np.float64 if box.dtype == np.float64 else np.float32
+        kind: Any = np.float64 if box.dtype == np.float64 else np.float32
         low, high = (np.concatenate(ends, dtype=kind) for ends in ((box.low, lows), (box.high, highs)))
         return spaces.Box(low, high, dtype=kind)
 

@@ -10,7 +10,7 @@ from coagent.errors import unknown_name
 from coagent.kernels.jit import Bools
 from coagent.reports.plots import BLUE, GREY, VERMILION, new_figure
 from coagent.settings.recipe import QUESTIONS, Question, Representation
-from studies.experiments.experiment import Experiment, Length, Target
+from studies.experiments.experiment import Experiment, Length, LengthName, Target
 from studies.experiments.results import Means, Results
 from studies.partners.hollow import points_with
 from studies.partners.tokens import oracle_tokens, our_tokens, recipe_answers, recipe_tokens
@@ -77,7 +77,8 @@ def trial(seed: int, episodes: int, timing: str, aid: str) -> dict[str, Any]:
 
 
 def targets(timing: str) -> Iterator[Target]:
-    ours, ceiling, judged = f"{timing}: ours", CEILINGS[timing], ("default", "full")
+    ours, ceiling = f"{timing}: ours", CEILINGS[timing]
+    judged: tuple[LengthName, ...] = ("default", "full")
 
     def best_published(m: Means) -> float:
         return max(m[f"{timing}: {aid}", "points"] for aid in PUBLISHED)
