@@ -67,13 +67,21 @@ def note_wait(clock: Any, wait: float, back: int) -> None:
 
 
 @kernel(inner=True, _nrt=False)
-def set_clocks(cue: Any, views: Records, clocks: Records, earlier: F32, ago: float) -> None:
-    """Learn from an event that starts now. `earlier` is the row of `ago` leads before, in time for a cue."""
+def set_clocks(cue: Any, views: Records, clocks: Records, pending: F32, slot: int) -> None:
+    """Learn from an event that starts now. `slot` holds the last look that was in time for a cue."""
+    first = slot
+    for k in range(cue.waiting):
+        other = (cue.first + k) % s.PENDING
+        first = other if abs(cue.pending_wait[other] - s.AIM) < abs(cue.pending_wait[first] - s.AIM) else first
+    earlier, ago = pending[slot], cue.pending_wait[slot]
     for h in range(len(clocks)):
         if h < s.TIMERS:
             note_wait(clocks[h], cue.since[h % 2], h // 2)
-        clock, error = clocks[h], earlier[s.FIRST_CLOCK + h] - ago
-        clock.fit = 0.8 * clock.fit + (3.5 - math.log(1 + min(25 * error * error, 400.0))) * (cue.ledger.events > 1)
+        # Two readings, because a stopped clock can be right at one.
+        clock, error = clocks[h], pending[first, s.FIRST_CLOCK + h] - cue.pending_wait[first]
+        late_error = earlier[s.FIRST_CLOCK + h] - ago
+        misfit = 25 * late_error**2 + 100 * (error - late_error) ** 2
+        clock.fit = 0.8 * clock.fit + (4 - math.log(1 + min(misfit, 400.0))) * (cue.ledger.events > 1)
         if abs(error) < s.SOONEST:
             clock.aim += (s.AIM + error - clock.aim) / 3
     for i in range(len(views)):

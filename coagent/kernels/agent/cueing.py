@@ -78,7 +78,7 @@ def settle(
         slot = label(cue, cue.now, cue.now)
         note_event(cue, heralds, cue.now)
         if learning and slot >= 0:
-            set_clocks(cue, views, clocks, pending[slot], cue.pending_wait[slot])
+            set_clocks(cue, views, clocks, pending, slot)
             age_lessons(cue, clocks)
         cue.since[0], cue.turned_at, cue.responded = 0.0, s.NEVER, False
         cue.overtaken = ledger.open > 0
