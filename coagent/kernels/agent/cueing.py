@@ -92,10 +92,10 @@ def watch_course(cue: Any, views: Records) -> None:
     for i in range(len(views)):
         view = views[i]
         if ledger.open == 0:
-            view.course = view.slope if abs(view.slope) > 2 * view.roughness and view.keeps_on > 0.5 else 0.0
+            view.course = view.slope if abs(view.slope) > view.roughness and view.keeps_on > 0.5 else 0.0
         elif view.course != 0 and view.slope / view.course < 0.4:
             turned += view.share
-    early = ledger.open > 0 and cue.now - ledger.opened[0] < s.AIM + 0.25
+    early = ledger.open > 0 and cue.now - ledger.opened[0] < s.AIM + 0.5
     if early and turned > 0.15 and cue.turned_at == s.NEVER:
         cue.turned_at = cue.now - 0.25  # smoothing shows the turn this late
 
