@@ -25,8 +25,10 @@ class Window:
     def __init__(
         self, title: str, size: tuple[int, int] = (1280, 720), fullscreen: bool = False, vsync: bool = False
     ) -> None:
-        if pygame.display.get_init() and pygame.display.get_surface() is not None:
-            raise CoAgentError("A window is already open, and a process can have only one.")
+        if pygame.display.get_init() and (earlier := pygame.display.get_surface()) is not None:
+            if not earlier.get_flags() & pygame.HIDDEN:
+                raise CoAgentError("A window is already open, and a process can have only one.")
+            pygame.display.quit()  # left by drawing off screen, which can use this window's display instead
         os.environ.setdefault("SDL_RENDER_SCALE_QUALITY", "linear")
         os.environ.setdefault("SDL_HINT_RENDER_SCALE_QUALITY", "1")  # pygame's switch for sizes between whole multiples
         flags = pygame.SCALED | (pygame.FULLSCREEN if fullscreen else pygame.RESIZABLE)

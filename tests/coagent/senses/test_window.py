@@ -30,6 +30,14 @@ def test_a_second_window_is_refused_and_the_first_survives(monkeypatch, tmp_path
     assert pygame.image.load(tmp_path / "shot.png").size == (320, 200)
 
 
+def test_a_hidden_display_makes_way_for_a_window(monkeypatch):
+    monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
+    pygame.display.set_mode((1, 1), pygame.HIDDEN)
+    with Window("first", (320, 200)) as window:
+        assert window.surface.get_size() == (320, 200)
+        assert not window.surface.get_flags() & pygame.HIDDEN
+
+
 @pytest.mark.slow
 def test_a_light_reaches_the_real_screen_and_closes_on_escape(tmp_path):
     def centre_is_lit():
