@@ -7,6 +7,7 @@ import argparse
 from pathlib import Path
 from typing import get_args
 
+from coagent.commands.questions import add_question_arguments
 from coagent.settings.recipe import Recipe
 
 
@@ -27,13 +28,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def _add_questions(group: argparse._ArgumentGroup) -> None:
+    add_question_arguments(group, "abs(load) > 0.15")
     add = group.add_argument
-    add("--when", action="append", default=[], metavar="EXPR", help='an event, such as "abs(load) > 0.15"')
-    add("--lead", action="append", default=[], type=float, metavar="S", help="cue this many seconds before it")
-    add("--rearm", type=float, metavar="S", help="how long it must be false between events (default: one lead)")
-    add("--miss-cost", type=float, metavar="X", help="the cost of a miss against a false alarm (default: 1)")
-    add("--predict", action="append", default=[], metavar="EXPR", help="a signal or expression to predict")
-    add("--horizon", action="append", default=[], type=float, metavar="S", help="how far ahead to predict it")
     add("--settings", type=Path, metavar="FILE.toml", help="named cues and predictions")
     kinds = {name: get_args(kind) for name, kind in Recipe.__annotations__.items()}
     usual = Recipe().representation

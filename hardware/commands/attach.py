@@ -8,6 +8,7 @@ in docs/hardware.md.
 import argparse
 from pathlib import Path
 
+from coagent.commands.questions import add_question_arguments
 from coagent.service.addresses import DEFAULT_ADDRESS
 
 
@@ -25,13 +26,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def _add_questions(group: argparse._ArgumentGroup) -> None:
+    add_question_arguments(group, "abs(elbow_load) > 0.4")
     add = group.add_argument
-    add("--when", action="append", default=[], metavar="EXPR", help='an event, such as "abs(elbow_load) > 0.4"')
-    add("--lead", action="append", default=[], type=float, metavar="S", help="cue this many seconds before it")
-    add("--rearm", type=float, metavar="S", help="how long it must be false between events (default: one lead)")
-    add("--miss-cost", type=float, metavar="X", help="the cost of a miss against a false alarm (default: 1)")
-    add("--predict", action="append", default=[], metavar="EXPR", help="a signal or expression to predict")
-    add("--horizon", action="append", default=[], type=float, metavar="S", help="how far ahead to predict it")
     add("--settings", type=Path, metavar="FILE.toml", help="named cues, predictions and rankings")
     add("--standard", action="store_true", help="keep an arm's standard warnings beside your own cues")
     add("--contact-load", type=float, metavar="X", help="the share of full torque that is contact (default: 0.5)")
