@@ -71,7 +71,7 @@ def mean_toggles(items):
     toggles = []
     for rows, switches in map(recorded, SEEDS):
         ranker = Ranker(ranking, SETTINGS.signals, SETTINGS.rate_hz)
-        chances = ranker.run(rows, rows, np.full(len(rows), 1 / SETTINGS.rate_hz), np.zeros(len(rows), bool), True)
+        chances = ranker.run(rows, np.full(len(rows), 1 / SETTINGS.rate_hz), np.zeros(len(rows), bool), True)
         for row, before, after in switches:
             order = [name for name in ranker.output(chances[row]).order if name != NAMES[before]]
             toggles.append(order.index(NAMES[after]) + 1)

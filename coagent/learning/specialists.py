@@ -47,18 +47,18 @@ class Specialists:
         if not (self._recipes or self.rankers or self.cortex):
             return {}, []
         dt_s, restart, holds, readings, _ = sensed
-        z = readings[:, STANDARD, : len(self._settings.signals)].copy()
         for c, recipe in self._recipes.items():
+            z = readings[:, STANDARD, : len(self._settings.signals)].copy()
             reports["on"][:, c], reports["probability"][:, c] = recipe.run(z, holds[:, c].copy(), dt_s, restart, learn)
-        rankings = {name: ranker.run(samples.rows, z, dt_s, restart, learn) for name, ranker in self.rankers.items()}
+        rankings = {name: ranker.run(samples.rows, dt_s, restart, learn) for name, ranker in self.rankers.items()}
         if self.cortex is None:
             return rankings, []
-        moments = zip(samples.rows, z, samples.partner.tolist(), samples.restart.tolist(), strict=True)
+        moments = zip(samples.rows, samples.partner.tolist(), samples.restart.tolist(), strict=True)
         return rankings, [
-            self.cortex.step(row, standard, int(action), probability, reward, opens, learn)
+            self.cortex.step(row, int(action), reward, opens, learn)
             if self._terminated is None or not row[self._terminated] > 0 or opens
             else AdviceOutput(None, 0.0)
-            for row, standard, (action, probability, _, reward), opens in moments
+            for row, (action, _, _, reward), opens in moments
         ]
 
     def inherit(self, old: "Specialists") -> None:

@@ -42,18 +42,12 @@ class ExoCortex:
     def step(
         self,
         values: F64,
-        z: F64 | None = None,
         action: int = NONE,
-        action_probability: float = math.nan,
         reward: float = math.nan,
         restart: bool = False,
         learn: bool = True,
     ) -> AdviceOutput:
-        """Learn from the action and reward that led to `values`, and advise on the next action.
-
-        Cells need a scale that holds still and a model needs no importance ratios, so `z` and `action_probability`
-        go unused.
-        """
+        """Learn from the action and reward that led to `values`, and advise on the next action."""
         values = np.ascontiguousarray(values, np.float64)
         if values.shape != self.mind.signals.shape:
             raise CoAgentError(f"The planner takes {len(self.mind.signals)} signals, not {values.size}.")

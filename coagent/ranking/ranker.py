@@ -25,7 +25,7 @@ class Ranker:
         self._latest = np.full(1, NONE, np.int64)
         self._learner = TileRanker(ranking.recipe, count, signals) if ranking.recipe else Memory(count, len(signals))
 
-    def run(self, rows: F64, z: F64, dt_s: F64, restart: Bools, learn: bool) -> F64:
+    def run(self, rows: F64, dt_s: F64, restart: Bools, learn: bool) -> F64:
         """The chance that each option comes next, after each row."""
         in_use = self._conditions.with_margins(rows, dt_s, restart)[0]
         uses = np.empty((len(rows), 3), np.int64)
