@@ -11,10 +11,22 @@ if TYPE_CHECKING:
     from coagent.settings.advice import Advice
     from coagent.settings.agent import Settings
     from coagent.settings.questions import Cue, Prediction
-    from coagent.settings.ranking import Ranking
+    from coagent.settings.ranking import Ranking, RankingRecipe
     from coagent.settings.recipe import Recipe
 
-__all__ = ["Advice", "Client", "CoAgent", "CoAgentError", "Cue", "Horde", "Prediction", "Ranking", "Recipe", "Settings"]
+__all__ = [
+    "Advice",
+    "Client",
+    "CoAgent",
+    "CoAgentError",
+    "Cue",
+    "Horde",
+    "Prediction",
+    "Ranking",
+    "RankingRecipe",
+    "Recipe",
+    "Settings",
+]
 
 # Names load on first use, so that the client and `--help` never pay for numba.
 _HOMES = {
@@ -26,6 +38,7 @@ _HOMES = {
     "Horde": "horde.horde",
     "Prediction": "settings.questions",
     "Ranking": "settings.ranking",
+    "RankingRecipe": "settings.ranking",
     "Recipe": "settings.recipe",
     "Settings": "settings.agent",
 }
