@@ -39,6 +39,7 @@ class Specialists:
             from coagent.planning import cortex
 
             self.cortex = cortex.ExoCortex(settings.advice, len(signals), settings.seed)
+            cortex.load_kernels()
 
     def run(
         self, samples: Samples, sensed: Sensed, learn: bool, reports: Records

@@ -32,6 +32,13 @@ def optional(index: int) -> int | None:
     return None if index == NONE else index
 
 
+def load_kernels() -> None:
+    """Take a step with a throwaway mind, so that no real step waits for the compiler or its cache."""
+    scratch = ExoCortex(Advice(2, cells=4), 1)
+    scratch.step(np.zeros(1))
+    scratch.think()
+
+
 class ExoCortex:
     """Watches a partner's observations, actions and rewards, plans for it, and advises."""
 

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
@@ -225,3 +228,18 @@ def test_bad_luck_is_not_taken_for_a_change_in_the_world():
     for reward in ([1.0] * 19 + [0.0]) * 20 + [0.0, 0.0]:
         cortex.step(np.zeros(1), action=0, reward=reward)
     assert cortex.mind.rows["reward"][0, 0] == pytest.approx(0.945, abs=0.005)
+
+
+def test_a_new_co_agent_has_loaded_the_planners_kernels():
+    program = """
+from coagent import Advice, CoAgent
+from coagent.kernels.planning.cortex import think, watch
+
+agent = CoAgent(["x", "y"], 10, advice=Advice(3))
+loaded = watch.signatures, think.signatures
+for step in range(3):
+    agent.step([step, 0], action=1, reward=1.0)
+    agent.think()
+assert loaded == (watch.signatures, think.signatures)
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)
