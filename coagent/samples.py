@@ -21,7 +21,8 @@ class Samples(NamedTuple):
     partner: F64  # (rows, 4): action (-1 for none), its probability, responded, reward
 
     def part(self, start: int, stop: int) -> "Samples":
-        return Samples(*(array[start:stop] for array in self))
+        span = slice(start, stop)
+        return Samples(self.rows[span], self.time_s[span], self.restart[span], self.partner[span])
 
 
 def _numbers(name: str, values: Any) -> F64:

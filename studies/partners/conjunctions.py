@@ -31,7 +31,7 @@ class Conjunctions:
         A part tests an input against the level halfway to its mean, and unusual inputs are the likeliest parts.
         """
         age, oddness = self.steps - self.born, (inputs - self.means) ** 2
-        parts = min(int(rng.integers(2, PARTS + 1)), np.count_nonzero(oddness))
+        parts = min(int(rng.integers(2, PARTS + 1)), int(np.count_nonzero(oddness)))
         if not parts or not (age >= MATURITY).any():
             return None
         sources = np.resize(np.sort(rng.choice(len(inputs), parts, replace=False, p=oddness / oddness.sum())), PARTS)

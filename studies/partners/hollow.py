@@ -23,7 +23,7 @@ def play_hollow(player: Sarsa, wind: Bools, tokens: Bools, rng: np.random.Genera
             situation[0] = ((cell * WARM_STEPS + heat) * 2 + wind[episode, t]) * 2 + tokens[episode, t]
             action = sarsa_step(player, situation, reward, False, rng.random())
             if t + 1 < wind.shape[1]:
-                cell, heat, reward = walk(cell, heat, action, wind[episode, t + 1])
+                cell, heat, reward = walk(cell, heat, action, wind[episode, t + 1])  # type: ignore[assignment, arg-type]
                 points[episode] += reward
     return points
 

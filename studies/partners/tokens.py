@@ -17,7 +17,7 @@ DISCOUNT, TRACE_DECAY = 0.9, 0.9
 
 
 def openings(wind: Bools) -> Bools:
-    return np.arange(wind.size) % wind.shape[1] == 0
+    return np.asarray(np.arange(wind.size) % wind.shape[1] == 0)
 
 
 def onsets(wind: Bools) -> Bools:
