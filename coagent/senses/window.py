@@ -12,6 +12,7 @@ from coagent.senses.sdl import pygame
 
 __all__ = ["Window", "pygame"]
 
+HIDDEN_SIZE = (1, 1)  # marks a display that is only there for drawing off screen
 INVISIBLE_DRIVERS = ("dummy", "offscreen")
 NO_DISPLAY = "There is no display to open a window on. Run this on a desktop, or over `ssh -X`."
 
@@ -26,7 +27,7 @@ class Window:
         self, title: str, size: tuple[int, int] = (1280, 720), fullscreen: bool = False, vsync: bool = False
     ) -> None:
         if pygame.display.get_init() and (earlier := pygame.display.get_surface()) is not None:
-            if not earlier.get_flags() & pygame.HIDDEN:
+            if earlier.get_size() != HIDDEN_SIZE:
                 raise CoAgentError("A window is already open, and a process can have only one.")
             pygame.display.quit()  # left by drawing off screen, which can use this window's display instead
         os.environ.setdefault("SDL_RENDER_SCALE_QUALITY", "linear")

@@ -58,11 +58,11 @@ class TaskEnv(gymnasium.Env[Any, Any]):
     def render(self) -> Any:
         if self.render_mode is None:
             return None
-        from coagent.senses.sdl import pygame
+        from coagent.senses.window import HIDDEN_SIZE, pygame
 
         pygame.font.init()
         if pygame.display.get_surface() is None:
-            pygame.display.set_mode((1, 1), pygame.HIDDEN)  # views convert their pictures to a display's format
+            pygame.display.set_mode(HIDDEN_SIZE, pygame.HIDDEN)  # views convert their pictures to a display's format
         self._view = self._view or self.task.view(self.world)
         surface = pygame.Surface(CANVAS)
         self._view.draw(surface, self.coagent_output, self.world.time_s)
