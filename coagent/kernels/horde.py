@@ -19,7 +19,7 @@ def _learn_block(d: Demons, block: int, cumulants: F64, values: F64) -> None:
     RULES[type(d)](d, block, cumulants, values)
 
 
-@overload(_learn_block, strict=False, jit_options={"_nrt": False, "forceinline": True})
+@overload(_learn_block, strict=False, jit_options={"_nrt": False, "forceinline": True})  # type: ignore[typeddict-unknown-key]
 def _pick_rule(d: Any, block: Any, cumulants: Any, values: Any) -> Any:
     rule = RULES[d.instance_class]
     return lambda d, block, cumulants, values: rule(d, block, cumulants, values)
@@ -54,7 +54,7 @@ def step(
         return False
     if not stage(d, indices, magnitudes, int(action), float(probability), bool(restart)):
         return False
-    learn(d, np.int64(0), len(d.live), cumulants, values)
+    learn(d, np.int64(0), len(d.live), cumulants, values)  # type: ignore[arg-type]
     return True
 
 

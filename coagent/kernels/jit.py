@@ -84,7 +84,7 @@ def kernel(*, vectorise: bool = False, inner: bool = False, **options: Any) -> C
 
     def compile_lazily(function: Function) -> Function:
         folder = None if inner else cache_folder(Path(inspect.getfile(function)).parent)
-        compiler = numba.njit(
+        compiler = numba.njit(  # type: ignore[call-overload]
             cache=folder is not None,
             nogil=True,
             error_model="numpy",

@@ -35,7 +35,7 @@ _LANES, _MASK = _LanesType("lanes"), _LanesType("lane_mask")
 @register_model(_LanesType)
 class _Model(models.PrimitiveModel):
     def __init__(self, manager: Any, kind: Any) -> None:
-        super().__init__(manager, kind, _VECTOR if kind == _LANES else ir.VectorType(ir.IntType(1), WIDTH))
+        super().__init__(manager, kind, _VECTOR if kind == _LANES else ir.VectorType(ir.IntType(1), WIDTH))  # type: ignore[no-untyped-call]
 
 
 class _Emitter:

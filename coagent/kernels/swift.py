@@ -82,7 +82,7 @@ def _update_inactive(d: Demons, block: int, decay: Lanes, delta: Lanes, v_delta:
         alpha, z, h = load(rows, row + ALPHA), load(rows, row + Z) * decay, load(rows, row + H)
         kept = magnitude(z) > cutoff * alpha * size[feature]
         fade = where(kept, decay, 0)
-        z, z_bar, p = where(kept, z, 0), load(rows, row + Z_BAR) * fade, load(rows, row + P) * fade
+        z, z_bar, p = where(kept, z, 0), load(rows, row + Z_BAR) * fade, load(rows, row + P) * fade  # type: ignore[assignment]
         store(rows, row + W, load(rows, row + W) + delta * z)
         store(rows, row + ALPHA, _adapted(alpha, push * p, eta))
         store(rows, row + Z, z)
@@ -127,7 +127,7 @@ def _update_active(
         z_bar = z_bar + z_delta * (room - z_bar * value)
         h_temp = h - h_old_x * (z - z_delta) - h * z_delta * value
         if any_over:
-            h, h_temp, z_bar = where(over, 0, h), where(over, 0, h_temp), where(over, 0, z_bar)
+            h, h_temp, z_bar = where(over, 0, h), where(over, 0, h_temp), where(over, 0, z_bar)  # type: ignore[assignment]
             factor = shrink if value == 1 else max(math.pow(shrink, value * value), 0.5)
             alpha = where(over, maximum(alpha * factor, SMALLEST_STEP_SIZE), alpha)
         correction = z_delta * v_delta

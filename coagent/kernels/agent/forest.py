@@ -192,7 +192,7 @@ def grow_tree(cue: Any, shop: Any, memory: F32, worth: F32, bench: F32, products
     cue.child[tree, :] = cue.column[tree, :] = 0
     for j in range(len(worth)):
         worth[j] *= 1 - 1 / s.TREES
-    node = work = np.int64(0)
+    node = work = int(np.int64(0))  # a literal zero would compile each callee twice
     while node < nodes and nodes < (s.NODES if products else 3):
         start, stop = shop.extent[node, 0], shop.extent[node, 1]
         gain = split(cue, shop, memory, bench, tree, node)

@@ -135,7 +135,7 @@ def search(cue: Any, heralds: Records, shop: Any, channels: int) -> None:
     """Retest the next herald in turn, set a new rival against it, and let the winner claim the events it explains."""
     moments, tallies, cost = cue.moments, shop.tallies, TEST_COST * math.log(1.0 + min(channels, s.BITS))
     moments.searches -= 1
-    slot, known, seed, seeds = moments.searches % s.HERALDS, min(moments.count, s.MOMENTS), np.int64(-1), 0
+    slot, known, seed, seeds = moments.searches % s.HERALDS, min(moments.count, s.MOMENTS), int(np.int64(-1)), 0
     herald, rival = heralds[slot], heralds[s.HERALDS]
     for i in range(known):
         moments.owner[i] *= moments.owner[i] != slot + 1
