@@ -111,15 +111,34 @@ def count_outside(low: F32, high: F32, row: F32, weight: np.float32, below: F32,
 
 @kernel(inner=True, vectorise=True, _nrt=False)
 def rate_splits(
-    bench: F32, below: np.float32, above: np.float32, yes: np.float32, no: np.float32, soft: np.float32
-) -> None:
-    """Write to GAINS how much cutting off the rows below and/or above the bounds lowers sqrt(yes * no)."""
-    whole, zero = np.sqrt((yes + soft) * (no + soft)) + soft, np.float32(0)
-    for j in range(bench.shape[1]):
-        out_no = below * bench[BELOW, j] + above * bench[ABOVE, j]
-        out_yes = below * bench[BELOW + 1, j] + above * bench[ABOVE + 1, j]
+    bench: F32, below: np.float32, above: np.float32, yes: np.float32, no: np.float32, best: np.float32
+) -> int:
+    """Write to GAINS how much cutting off the rows below and/or above the bounds lowers sqrt(yes * no).
+
+    Returns how many columns beat `best`.
+    """
+    soft, zero, gains, favour, better = np.float32(SOFTNESS), np.float32(0), bench[GAINS], bench[FAVOUR], 0
+    below_no, below_yes, above_no, above_yes = bench[BELOW], bench[BELOW + 1], bench[ABOVE], bench[ABOVE + 1]
+    whole = np.sqrt((yes + soft) * (no + soft)) + soft
+    for j in range(len(gains)):
+        out_no, out_yes = below * below_no[j] + above * above_no[j], below * below_yes[j] + above * above_yes[j]
         inside = np.sqrt((max(yes - out_yes, zero) + soft) * (max(no - out_no, zero) + soft))
-        bench[GAINS, j] = (whole - inside - np.sqrt((out_yes + soft) * (out_no + soft))) * bench[FAVOUR, j]
+        gains[j] = (whole - inside - np.sqrt((out_yes + soft) * (out_no + soft))) * favour[j]
+        better += gains[j] > best
+    return better
+
+
+@kernel(inner=True, _nrt=False)
+def loosen(bench: F32, under: np.float32, over: np.float32) -> None:
+    """Move the bounds outwards by these shares of their width, and clear the counts of rows outside them."""
+    low, high = bench[LOW], bench[HIGH]
+    for j in range(len(low)):
+        width = high[j] - low[j] if high[j] < np.float32(s.NEVER / 2) else np.float32(0)
+        low[j], high[j] = low[j] - under * width, high[j] + over * width
+    for row in range(BELOW, GAINS):
+        counts = bench[row]
+        for j in range(len(counts)):
+            counts[j] = 0.0
 
 
 @kernel(inner=True, _nrt=False)
@@ -139,24 +158,14 @@ def split(cue: Any, shop: Any, memory: F32, bench: F32, tree: int, node: int) ->
                 if left <= 0:
                     break
             widen(bench[LOW], bench[HIGH], memory[i], k == 0)
-        under, over = np.float32(uniform(cue) * MARGIN), np.float32(uniform(cue) * MARGIN)
-        for j in range(bench.shape[1]):
-            width = bench[HIGH, j] - bench[LOW, j] if bench[HIGH, j] < s.NEVER / 2 else np.float32(0)
-            bench[LOW, j], bench[HIGH, j] = bench[LOW, j] - under * width, bench[HIGH, j] + over * width
-        bench[BELOW:GAINS] = 0.0
+        loosen(bench, np.float32(uniform(cue) * MARGIN), np.float32(uniform(cue) * MARGIN))
         for i in shop.order[start:stop]:
             side = int(shop.positive[i])
             count_outside(bench[LOW], bench[HIGH], memory[i], shop.weight[i], bench[BELOW + side], bench[ABOVE + side])
         for sides in range(1, 4):
-            rate_splits(
-                bench,
-                np.float32(sides & 1),
-                np.float32(sides >> 1),
-                np.float32(yes),
-                np.float32(no),
-                np.float32(SOFTNESS),
-            )
-            for j in range(bench.shape[1]):
+            below, above = np.float32(sides & 1), np.float32(sides >> 1)
+            better = rate_splits(bench, below, above, np.float32(yes), np.float32(no), np.float32(best))
+            for j in range(bench.shape[1] if better else 0):
                 if bench[GAINS, j] > best:
                     best, cue.column[tree, node] = bench[GAINS, j], j
                     cue.bounds[tree, node, 0] = bench[LOW, j] if sides & 1 else -math.inf
@@ -171,9 +180,9 @@ def fill_leaves(cue: Any, shop: Any, memory: F32, tree: int, nodes: int) -> None
     counts[:] = 0.0
     for span in range(s.SPANS):
         for i in range(s.SEGMENTS[span], s.SEGMENTS[span + 1]):
-            node = 0 if cue.mass[i] > 0 else -1
+            node, weight = 0 if cue.mass[i] > 0 else -1, cue.mass[i] / max(cue.keenness[i], 1e-300)
             while node >= 0:
-                counts[node, span] += cue.mass[i] / cue.keenness[i]
+                counts[node, span] += weight
                 node = descend(cue, tree, node, memory[i]) if cue.child[tree, node] else -1
     for node in range(nodes):
         total, child = counts[node, 0] + counts[node, 1] + counts[node, 2] + counts[node, 3], cue.child[tree, node]
