@@ -53,7 +53,7 @@ def length(seeds: int, steps: int, problems: tuple[str, ...] = tuple(PROBLEMS)) 
 
 EXPERIMENT = Experiment(
     name="conditioning",
-    title="Constructed features bridge the gap from a stimulus, or a pattern of them, to what follows",
+    title="Constructed features bridge the gap after a stimulus",
     source="Rafiee et al. (2023), From eye-blinks to state construction",
     trial=trial,
     conditions={f"{p}, {learner}": {"problem": p, "learner": learner} for p in PROBLEMS for learner in LEARNERS},

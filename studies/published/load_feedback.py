@@ -66,7 +66,7 @@ EXPERIMENT = Experiment(
     },
     measures={
         "impact": "Summed impact load (s at full torque)",
-        "curve": "Impact load in each tenth (s at full torque)",
+        "curve": "Impact load in each tenth",
         "range": "Share of the width covered by a sweep",
         "contacts": "Sweeps that touched a wall",
     },
