@@ -13,21 +13,21 @@ from coagent.kernels.jit import F64, Bools
 
 
 class Evaluator:
-    """The first `conditions` of the texts are read as conditions, so that a plain number means "not zero"."""
+    """With `conditions`, the texts are read as conditions, so that a plain number means "not zero"."""
 
-    def __init__(self, texts: Sequence[str], signals: Sequence[str], rate_hz: float, conditions: int = 0) -> None:
+    def __init__(self, texts: Sequence[str], signals: Sequence[str], rate_hz: float, conditions: bool = False) -> None:
         self._width, self._period_s = len(signals), 1 / rate_hz
         program: list[tuple[int, int, int, int, float]] = []
-        self._places: dict[tuple[str, bool], tuple[slice, slice]] = {}
-        keys, windows = [(text, i < conditions) for i, text in enumerate(texts)], 0
-        for text, condition in dict.fromkeys(keys):
+        self._places: dict[str, tuple[slice, slice]] = {}
+        windows = 0
+        for text in dict.fromkeys(texts):
             start, first_window = len(program), windows
-            for kind, a, b, constant in parse(text, signals, condition=condition).operations:
+            for kind, a, b, constant in parse(text, signals, condition=conditions).operations:
                 program.append((KINDS.index(kind), a if kind == "signal" else start + a, start + b, windows, constant))
                 windows += kind in ("mean", "median")
-            self._places[text, condition] = slice(start, len(program)), slice(first_window, windows)
+            self._places[text] = slice(start, len(program)), slice(first_window, windows)
         self._program = np.array(program, OPERATION)
-        self._results = np.array([self._places[key][0].stop - 1 for key in keys], np.int64)
+        self._results = np.array([self._places[text][0].stop - 1 for text in texts], np.int64)
         self._registers = np.zeros(len(program), REGISTER)
         self._windows = np.zeros(windows, WINDOW)
 

@@ -23,7 +23,7 @@ class Senses:
     def __init__(self, plan: Plan) -> None:
         settings, self._plan = plan.settings, plan
         conditions = [cue.when for cue in settings.cues.values()]
-        self._conditions = Evaluator(conditions, settings.signals, settings.rate_hz, conditions=len(conditions))
+        self._conditions = Evaluator(conditions, settings.signals, settings.rate_hz, conditions=True)
         self._targets = Evaluator(plan.targets, settings.signals, settings.rate_hz)
         self._channels = np.zeros(len(plan.channels), CHANNEL)
         self._keeper = np.zeros(1, TIMEKEEPER)

@@ -20,7 +20,7 @@ class Ranker:
         self.ranking = ranking
         self._names = tuple(ranking.options)
         count = len(self._names)
-        self._conditions = Evaluator(list(ranking.options.values()), signals, rate_hz, conditions=count)
+        self._conditions = Evaluator(list(ranking.options.values()), signals, rate_hz, conditions=True)
         self._held = np.zeros(count, np.bool_)
         self._latest = np.full(1, NONE, np.int64)
         self._learner = TileRanker(ranking.recipe, count, signals) if ranking.recipe else Memory(count, len(signals))

@@ -87,7 +87,7 @@ def settle(
 
 @kernel(inner=True, _nrt=False)
 def watch_course(cue: Any, views: Records) -> None:
-    """Notice a partner who turns away: steady motion that the cue rests on stops, and the danger goes with it."""
+    """Notice a partner who turns away: steady motion that the cue rests on stops soon after the cue."""
     ledger, turned = cue.ledger, 0.0
     for i in range(len(views)):
         view = views[i]
