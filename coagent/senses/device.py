@@ -138,14 +138,15 @@ def open_device(choice: str, presentation: Presentation | None = None) -> CueDev
     return device
 
 
+def plain_cue(on: bool, happening: bool = False) -> CueOutput:
+    """A cue that comes from a rule rather than a learner, such as a study's control cue."""
+    return CueOutput(on, float(on), "ready", happening, 1.0, 0.0, 0, 0, 0, 0, 0, 0)
+
+
 def plain_output(cues: Mapping[str, bool], probability: float = 1.0, stale: bool = False) -> Output:
-    """An output for cues that no agent gave, such as a study's control cues."""
+    """An output of plain cues, in which those that are on have this probability."""
     return Output(
-        cues={
-            name: CueOutput(on, probability if on else 0.0, "ready", False, 0.0, 0.0, 0, 0, 0, 0, 0, 0)
-            for name, on in cues.items()
-        },
-        stale=stale,
+        {name: replace(plain_cue(on), probability=probability * on) for name, on in cues.items()}, stale=stale
     )
 
 
