@@ -6,7 +6,9 @@ from coagent.errors import import_extra
 
 if TYPE_CHECKING:
     import gymnasium
+    from gymnasium import spaces
 else:
     gymnasium = import_extra("gymnasium", "gymnasium")
+    spaces = gymnasium.spaces
 
-__all__ = ["gymnasium"]
+__all__ = ["gymnasium", "spaces"]

@@ -1,20 +1,21 @@
-"""From an observation space to named signals, and from a co-agent's output to the numbers that a learner sees."""
+"""From an observation space to named signals."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from coagent.errors import CoAgentError
-from coagent.gym.library import gymnasium
-from coagent.outputs import Output
+from coagent.gym.library import gymnasium, spaces
 from coagent.settings.agent import Settings
 from coagent.settings.limits import MAX_SIGNALS
 
-spaces = gymnasium.spaces
+Info = dict[str, Any]
+Sense = Callable[[Any, Info], ArrayLike]
 ARRAYS = (spaces.Box, spaces.Discrete, spaces.MultiBinary, spaces.MultiDiscrete)
-LARGEST = float(np.finfo(np.float32).max)
 
 
 def signal_names(space: gymnasium.Space[Any], stem: str = "") -> list[str]:
@@ -40,32 +41,31 @@ def signal_reader(space: gymnasium.Space[Any]) -> Callable[[Any], list[float]]:
         parts = space.items() if isinstance(space, spaces.Dict) else enumerate(space)
         readers = [(key, signal_reader(part)) for key, part in parts]
         return lambda observation: [value for key, read in readers for value in read(observation[key])]
-    return lambda observation: np.asarray(observation, np.float64).ravel().tolist()
+    return _numbers
 
 
-def aid_columns(settings: Settings) -> Iterator[tuple[str, float, float]]:
-    """The name and bounds of each number that `aid_values` gives."""
-    for name in settings.cues:
-        yield from ((f"{name}.on", 0, 1), (f"{name}.probability", 0, 1))
-    yield from ((name, -LARGEST, LARGEST) for name in settings.predictions)
-    for name, ranking in settings.rankings.items():
-        yield from ((f"{name}.{option}", 0, 1) for option in ranking.options)
-    if settings.advice:
-        yield from ((f"advice.{action}", 0, 1) for action in range(settings.advice.actions))
-        yield "advice.confidence", 0, 1
+def _numbers(values: ArrayLike) -> list[float]:
+    return np.asarray(values, np.float64).ravel().tolist()
 
 
-def aid_values(settings: Settings, output: Output) -> list[float]:
-    """A prediction that is not known yet counts as 0, since one NaN would ruin most learners."""
-    values: list[float] = []
-    for name in settings.cues:
-        values += output.cues[name].on, output.cues[name].probability
-    for name in settings.predictions:
-        value = output.predictions[name]
-        values.append(value if abs(value) <= LARGEST else 0.0)
-    for name, ranking in settings.rankings.items():
-        values += (output.rankings[name].probabilities[option] for option in ranking.options)
-    if settings.advice and output.advice:
-        values += (action == output.advice.action for action in range(settings.advice.actions))
-        values.append(output.advice.confidence)
-    return values
+def senses(
+    space: gymnasium.Space[Any], signals: Sequence[str] | None, sense: Sense | None, own: Settings | None
+) -> tuple[Sequence[str], Callable[[Any, Info], list[float]]]:
+    """The signals' names, and a function from an observation and its info to their values."""
+    if isinstance(signals, str) or (sense and signals is None):
+        raise CoAgentError('signals must list the names of the values, such as ["angle", "speed"].')
+    if sense and signals is not None:
+        return signals, lambda observation, info: _sensed(sense(observation, info), len(signals))
+    if own and signals is None:
+        return own.signals, lambda _, info: _numbers(info["signals"])
+    names, read = signal_names(space), signal_reader(space)
+    if signals is not None and len(signals) != len(names):
+        raise CoAgentError(f"An observation holds {len(names)} numbers, but signals names {len(signals)}.")
+    return names if signals is None else signals, lambda observation, _: read(observation)
+
+
+def _sensed(given: ArrayLike, count: int) -> list[float]:
+    with suppress(TypeError, ValueError):
+        if len(values := _numbers(given)) == count:
+            return values
+    raise CoAgentError(f"sense must return {count} numbers, one for each of signals, not {given!r:.80}.")

@@ -1,11 +1,13 @@
+import copy
+
 import gymnasium
 import numpy as np
 import pytest
 from gymnasium import spaces
+from gymnasium.utils.env_checker import check_env
 
 from coagent import Advice, CoAgent, CoAgentError, Cue, Prediction
-from coagent.gym.continuing import Continuing
-from coagent.gym.paired import Paired
+from coagent.gym import Continuing, Paired
 from coagent.gym.signals import signal_names, signal_reader
 from coagent.service.private import private_service
 
@@ -33,15 +35,59 @@ def test_the_observation_gains_columns_and_the_cue_learns_across_episodes():
     assert np.corrcoef(seen[-1000:, 2], seen[-1000:, 6])[0, 1] > 0.8
 
 
-def test_a_service_gives_the_same_observations_and_closing_frees_the_name():
+@pytest.fixture(scope="module")
+def service(tmp_path_factory):
+    state = tmp_path_factory.mktemp("state")
+    with private_service(state) as address:
+        yield address, state
+
+
+def test_a_service_gives_the_same_observations_and_keeps_only_a_named_agent(service):
+    address, state = service
     cues = FALL | {"auto": Cue("terminated", "auto", leads_s=(2, 4, 0))}
-    local = play(Paired(gymnasium.make("CartPole-v1"), cues), 700)
-    with private_service() as address:
-        with Paired(gymnasium.make("CartPole-v1"), cues, address=address) as env:
-            assert np.array_equal(play(env, 700), local)
-            assert env.output.cues["auto"].lead_s in (2, 4, 0)
-        with Paired(gymnasium.make("CartPole-v1"), cues, address=address) as env:
-            assert env.agent.welcome.steps == len(local)
+    local = play(Paired(gymnasium.make("CartPole-v1"), cues), 300)
+    for partner in (None, None, "pole"):
+        assert not any(state.rglob("*.agent"))
+        with Paired(gymnasium.make("CartPole-v1"), cues, address=address, partner=partner) as env:
+            assert np.array_equal(play(env, 300), local)
+    assert any(state.rglob("*.agent"))
+    with Paired(gymnasium.make("CartPole-v1"), cues, address=address, partner="pole") as env:
+        assert env.agent.welcome.steps == len(local)
+
+
+@pytest.mark.parametrize("mode", ["sync", pytest.param("async", marks=pytest.mark.slow)])
+def test_each_copy_in_a_vector_environment_has_its_own_agent_in_a_service(service, mode):
+    def play_together(mode, **where):
+        wrappers = [lambda env: Paired(env, FALL, **where)]
+        envs = gymnasium.make_vec("CartPole-v1", 2, mode, {"context": "spawn"} if mode == "async" else {}, wrappers)
+        envs.reset(seed=0)
+        seen = [envs.step(np.array([step % 2, 1]))[0] for step in range(150)]
+        envs.close()
+        return seen
+
+    assert np.array_equal(play_together(mode, address=service[0]), play_together("sync"))
+
+
+@pytest.mark.parametrize("mode", gymnasium.vector.AutoresetMode)
+def test_every_way_of_resetting_copies_counts_each_end_once(mode):
+    envs = gymnasium.vector.SyncVectorEnv([lambda: Paired(gymnasium.make("CartPole-v1"), FALL)], autoreset_mode=mode)
+    envs.reset(seed=0)
+    ends = 0
+    for _ in range(100):
+        ends += (ended := envs.step(np.array([1]))[2])[0]
+        if ended[0] and mode.name == "DISABLED":
+            envs.reset(options={"reset_mask": ended})
+    assert envs.get_attr("output")[0].cues["fall"].events == ends > 5
+
+
+@pytest.mark.filterwarnings("ignore:.*WARN")
+@pytest.mark.parametrize("flat", [True, False])
+@pytest.mark.parametrize("name", ["CartPole-v1", "Blackjack-v1", "FrozenLake-v1"])
+def test_a_paired_environment_passes_the_checker_and_can_be_made_again_and_copied(name, flat):
+    env = Paired(gymnasium.make(name), FALL, {"soon": Prediction("reward", horizon_s=3)}, flat=flat)
+    check_env(env, skip_render_check=True)
+    assert gymnasium.make(env.spec).observation_space == env.observation_space
+    np.testing.assert_equal(play(copy.deepcopy(env), 20), play(env, 20))
 
 
 class Corridor(gymnasium.Env):
@@ -97,6 +143,28 @@ def test_each_reward_is_told_once_and_a_time_limit_is_no_terminal():
     ]
 
 
+def test_an_evaluation_during_training_is_a_break_in_the_agents_stream():
+    spy = Spy("cell")
+    training, evaluation = Paired(Corridor(), agent=spy), Paired(Corridor(), agent=spy, learn=False)
+    training.reset()
+    evaluation.reset()
+    training.step(5)
+    training.step(6)
+    evaluation.step(5)
+    training.reset()
+    assert [call[1:3] for call in spy.calls[2:]] == [(True, None), (False, 1), (True, None), (True, None)]
+    with pytest.raises(CoAgentError, match="one environment at a time"):
+        evaluation.step(5)
+
+
+def test_a_dict_gains_one_key_and_no_nesting():
+    keyed = spaces.Dict(place=spaces.Discrete(4))
+    env = gymnasium.wrappers.TransformObservation(Corridor(), lambda cell: {"place": cell}, keyed)
+    env = Paired(env, {"far": Cue("place > 2", 1)}, flat=False)
+    assert list(env.observation_space) == ["place", "coagent"]
+    assert all(seen in env.observation_space for seen in play(env, 20))
+
+
 def test_nested_spaces_get_names_in_the_order_of_their_values():
     arm = spaces.Dict(angle=spaces.Box(0, 9, (2,)), grip=spaces.Discrete(9))
     space = spaces.Dict(arm=arm, lamps=spaces.Tuple([spaces.Discrete(9), spaces.MultiBinary(2)]))
@@ -119,13 +187,22 @@ def test_pictures_need_a_sense_function_and_can_keep_their_shape():
         ({}, "Ask the co-agent"),
         ({"cues": FALL, "signals": ["x"]}, "holds 4 numbers"),
         ({"cues": FALL, "sense": max}, "signals must list"),
+        ({"cues": FALL, "signals": ["x", "y"], "sense": lambda seen, _: seen}, "sense must return 2"),
+        ({"cues": FALL, "signals": ["x"], "sense": lambda seen, _: {"x": 1}}, "sense must return 1"),
+        ({"cues": FALL["fall"]}, "a name"),
+        ({"cues": FALL, "partner": "pole"}, "address"),
         ({"advice": Advice(3)}, "does not fit"),
         ({"cues": {"tilt": Cue("obs7 > 0", 1)}}, "obs7"),
     ],
 )
 def test_mistakes_are_named(options, words):
     with pytest.raises(CoAgentError, match=words):
-        Paired(gymnasium.make("CartPole-v1"), **options)
+        Paired(gymnasium.make("CartPole-v1"), **options).reset()
+
+
+def test_a_whole_vector_environment_is_refused_with_the_way_to_pair_it():
+    with pytest.raises(CoAgentError, match="wrappers="):
+        Paired(gymnasium.make_vec("CartPole-v1", 2), FALL)
 
 
 def test_vector_environments_and_continuous_actions_work():

@@ -1,0 +1,71 @@
+"""From a co-agent's output to the numbers that a learner sees, and where they go in its observation."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from coagent.errors import CoAgentError
+from coagent.gym.library import gymnasium, spaces
+from coagent.outputs import Output
+from coagent.settings.agent import Settings
+
+Join = Callable[[Any, list[float]], Any]
+KEY = "coagent"
+LARGEST = float(np.finfo(np.float32).max)
+
+
+def aid_columns(settings: Settings) -> Iterator[tuple[str, float, float]]:
+    """The name and bounds of each number that `aid_values` gives."""
+    for name in settings.cues:
+        yield from ((f"{name}.on", 0, 1), (f"{name}.probability", 0, 1))
+    yield from ((name, -LARGEST, LARGEST) for name in settings.predictions)
+    for name, ranking in settings.rankings.items():
+        yield from ((f"{name}.{option}", 0, 1) for option in ranking.options)
+    if settings.advice:
+        yield from ((f"advice.{action}", 0, 1) for action in range(settings.advice.actions))
+        yield "advice.confidence", 0, 1
+
+
+def aid_values(settings: Settings, output: Output) -> list[float]:
+    """A prediction that is not known yet counts as 0, since one NaN would ruin most learners."""
+    values: list[float] = []
+    for name in settings.cues:
+        values += output.cues[name].on, output.cues[name].probability
+    for name in settings.predictions:
+        value = output.predictions[name]
+        values.append(value if abs(value) <= LARGEST else 0.0)
+    for name, ranking in settings.rankings.items():
+        values += (output.rankings[name].probabilities[option] for option in ranking.options)
+    if settings.advice and output.advice:
+        values += (action == output.advice.action for action in range(settings.advice.actions))
+        values.append(output.advice.confidence)
+    return values
+
+
+def widened(inner: gymnasium.Space[Any], settings: Settings, flat: bool) -> tuple[gymnasium.Space[Any], Join]:
+    """The space of observations with the columns added, and the function that adds them to one."""
+    _, lows, highs = zip(*aid_columns(settings), strict=True)
+    aid = spaces.Box(np.array(lows, np.float32), np.array(highs, np.float32))
+    if flat:
+        return _appended(inner, aid)
+    if isinstance(inner, spaces.Dict) and KEY not in inner.spaces:  # few learners take a Dict inside a Dict
+        return spaces.Dict([*inner.items(), (KEY, aid)]), lambda seen, new: {**seen, KEY: np.array(new, np.float32)}
+    both = spaces.Dict([("observation", inner), (KEY, aid)])
+    return both, lambda seen, new: {"observation": seen, KEY: np.array(new, np.float32)}
+
+
+def _appended(inner: gymnasium.Space[Any], aid: spaces.Box) -> tuple[spaces.Box, Join]:
+    box = spaces.flatten_space(inner) if inner.is_np_flattenable else None
+    if not isinstance(box, spaces.Box):
+        raise CoAgentError(f"{inner!s:.80} is not a vector of fixed length. Use flat=False.")
+    kind: Any = np.float64 if box.dtype == np.float64 else np.float32
+    low, high = (np.concatenate(ends, dtype=kind) for ends in ((box.low, aid.low), (box.high, aid.high)))
+    size, flatten = len(box.low), spaces.flatten.dispatch(type(inner))
+
+    def join(seen: Any, new: list[float]) -> Any:
+        joined = np.empty(len(low), kind)
+        joined[:size], joined[size:] = flatten(inner, seen), new
+        return joined
+
+    return spaces.Box(low, high, dtype=kind), join

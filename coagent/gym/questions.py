@@ -1,0 +1,46 @@
+"""The settings of a co-agent for an environment, and whether given ones fit it."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from msgspec.structs import replace
+
+from coagent.errors import CoAgentError
+from coagent.gym.library import gymnasium, spaces
+from coagent.settings.advice import Advice
+from coagent.settings.agent import Settings
+from coagent.settings.questions import TERMINATED, Cue, Prediction
+
+OUTCOMES = ("reward", TERMINATED)  # signals that the wrapper can add after the environment's
+
+
+def settings_for(
+    names: Sequence[str],
+    own: Settings | None,
+    cues: Mapping[str, Cue] | None,
+    predictions: Mapping[str, Prediction] | None,
+    advice: Advice | None,
+    rate_hz: float | None,
+    seed: int,
+) -> Settings:
+    """`own` is what the environment asks by itself. An outcome becomes a signal only if a question names it."""
+    if not all(isinstance(asked or {}, Mapping) for asked in (cues, predictions)):
+        raise CoAgentError('Give each cue and prediction a name, as in cues={"fall": Cue("terminated", lead_s=5)}.')
+    if rate_hz is None:
+        rate_hz = own.rate_hz if own else 1.0
+    if own and not (cues or predictions or advice):
+        return replace(own, signals=tuple(names), rate_hz=rate_hz, seed=seed)
+    asked = Settings(tuple(names), rate_hz, dict(cues or {}), dict(predictions or {}), advice=advice, seed=seed).plain()
+    texts = [*(cue.when for cue in asked.cues.values()), *(each.signal for each in asked.predictions.values())]
+    words = set(re.findall(r"\w+", " ".join(texts))) | ({TERMINATED} if advice and texts else set())
+    return replace(asked, signals=(*asked.signals, *(name for name in OUTCOMES if name in words and name not in names)))
+
+
+def check_fit(settings: Settings, sensed: int, actions: gymnasium.Space[Any]) -> None:
+    if not (settings.cues or settings.predictions or settings.rankings or settings.advice):
+        raise CoAgentError("Ask the co-agent for something: cues, predictions or advice.")
+    if len(settings.signals) < sensed or not set(settings.signals[sensed:]) <= set(OUTCOMES):
+        raise CoAgentError(f"The environment gives {sensed} signals, but the agent takes {len(settings.signals)}.")
+    if settings.advice and not (isinstance(actions, spaces.Discrete) and actions.n == settings.advice.actions):
+        raise CoAgentError(f"Advice on {settings.advice.actions} actions does not fit the action space {actions}.")
