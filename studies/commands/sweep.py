@@ -28,8 +28,8 @@ def run(args: argparse.Namespace) -> int:
     from coagent.errors import CoAgentError
     from coagent.files import read_toml
     from coagent.reports.terminal import print_aside, print_json, print_text
-    from studies.sweeps.plan import Sweep, load_experiment, plan
-    from studies.sweeps.run import cell_means, run_sweep
+    from studies.sweeps.plan import Sweep, make_plan
+    from studies.sweeps.run import run_sweep
 
     sweep = read_toml(args.file, Sweep)
     table = args.out or args.file.with_name(f"{args.file.stem}-results.csv")
@@ -37,22 +37,20 @@ def run(args: argparse.Namespace) -> int:
         raise CoAgentError(f"--out needs a .csv name in a folder that exists, not {table}.")
     if table.exists() and not table.with_suffix(".journal").exists():
         raise CoAgentError(f"{table} exists, and has no sweep's journal beside it. Move it, or choose another --out.")
-    experiment = load_experiment(sweep)
-    trials = plan(sweep, experiment)
-    swept = run_sweep(
-        experiment, trials, table, workers=args.workers, scheduler=args.scheduler, stale=args.stale or "refuse"
-    )
-    cells = cell_means(swept, list(experiment.measures))
+    plan = make_plan(sweep)
+    swept = run_sweep(plan, table, workers=args.workers, scheduler=args.scheduler, stale=args.stale or "refuse")
     for labels, error in swept.failed[:SHOWN_FAILURES]:
         print_aside(f"Failed: {', '.join(f'{name} = {value}' for name, value in labels.items())}: {error}")
-    counts = {"trials": len(trials), "finished": len(swept.finished), "reused": swept.reused}
+    trials, cells = len(plan.cells) * len(plan.seeds), swept.cells
+    counts = {"trials": trials, "finished": trials - len(swept.failed), "reused": swept.reused}
     if args.json:
         print_json({**counts, "failed": len(swept.failed), "table": str(table) if cells else None, "cells": cells})
-    elif cells:
-        print_text(f"{experiment.title}\nMeans over seeds, with 95% intervals.\n")
-        _print_cells(cells, experiment.measures)
+    else:
+        if cells:
+            print_text(f"{plan.experiment.title}\nMeans over seeds, with 95% intervals.\n")
+            _print_cells(cells, plan.experiment.measures)
+            print_text(f"Table: {table}")
         print_text("{finished:,} of {trials:,} trials finished, {reused:,} of them earlier.".format(**counts))
-        print_text(f"Table: {table}")
     return 1 if swept.failed else 0
 
 

@@ -1,8 +1,8 @@
 """Trials' outcomes as a tidy table, with means, intervals and verdicts."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,7 @@ from studies.experiments.experiment import Experiment, LengthName, Target
 from studies.experiments.jobs import Outcome
 
 RESAMPLES = 2000
+VALUE_COLUMNS = ("seed", "measure", "point", "value")
 
 Floats = NDArray[np.float64]
 
@@ -30,7 +31,7 @@ def interval(values: Floats) -> Interval:
     count = len(values)
     with np.errstate(invalid="ignore", over="ignore"):
         mean = values.mean(axis=0)
-        half = stdtrit(count - 1, 0.975) * values.std(axis=0, ddof=1) / np.sqrt(count) if count > 1 else np.nan
+        half = stdtrit(count - 1, 0.975) * values.std(axis=0, ddof=1) / np.sqrt(count) if count > 1 else mean * np.nan
         return Interval(mean, mean - half, mean + half)
 
 
@@ -78,9 +79,9 @@ class Results:
         self.seeds = list(seeds)
         self.conditions = list(outcomes)
         self._values = {
-            (condition, measure): np.array([trial[measure] for trial in trials], dtype=np.float64)
+            (condition, measure): _stacked(trials, measure)
             for condition, trials in outcomes.items()
-            for measure in trials[0]
+            for measure in dict.fromkeys(name for trial in trials for name in trial)
         }
 
     def values(self, condition: str, measure: str) -> Floats:
@@ -101,13 +102,13 @@ class Results:
 
     def table(self) -> pd.DataFrame:
         """Columns: condition, seed, measure, point (along a curve) and value."""
-        return tidy(
-            [
-                ({"condition": condition, "seed": seed}, {measure: value.tolist()})
-                for (condition, measure), values in self._values.items()
-                for seed, value in zip(self.seeds, values, strict=True)
-            ]
-        )
+        rows = [
+            (condition, seed, measure, point, number)
+            for (condition, measure), values in self._values.items()
+            for seed, value in zip(self.seeds, values.tolist(), strict=True)
+            for point, number in points(value)
+        ]
+        return pd.DataFrame(rows, columns=["condition", *VALUE_COLUMNS]).astype({"point": "Int64"})
 
     def verdicts(self) -> list[Verdict]:
         """Each target's figure, with a 95% percentile bootstrap interval over whole seeds."""
@@ -143,12 +144,17 @@ def all_hold(verdicts: Sequence[Verdict]) -> bool:
     return all(verdict.holds is not False for verdict in verdicts)
 
 
-def tidy(trials: Sequence[tuple[Mapping[str, Any], Outcome]]) -> pd.DataFrame:
-    """One row for each value: the trial's labels, then measure, point and value."""
-    rows = [
-        {**labels, "measure": measure, "point": point, "value": number}
-        for labels, outcome in trials
-        for measure, value in outcome.items()
-        for point, number in (enumerate(value, 1) if isinstance(value, list) else [(None, value)])
-    ]
-    return pd.DataFrame(rows).astype({"point": "Int64"})
+def points(value: float | list[float]) -> Iterable[tuple[int | None, float]]:
+    """A curve's points, numbered from 1. A lone number has no place."""
+    return enumerate(value, 1) if isinstance(value, list) else [(None, value)]
+
+
+def _stacked(trials: Sequence[Outcome], measure: str) -> Floats:
+    """One row a seed. What a seed lacks, be it the measure or the end of its curve, is NaN."""
+    values = [trial.get(measure, np.nan) for trial in trials]
+    if not any(isinstance(value, list) for value in values):
+        return np.array(values)
+    stacked = np.full((len(values), max(map(np.size, values))), np.nan)
+    for row, value in zip(stacked, values, strict=True):
+        row[: np.size(value)] = value
+    return stacked

@@ -3,8 +3,9 @@
 import hashlib
 import inspect
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from importlib.metadata import entry_points
 from itertools import product
 from typing import Any
 
@@ -13,12 +14,12 @@ import msgspec
 from coagent.errors import CoAgentError, unknown_name
 from coagent.plugins import load_plugin
 from studies.experiments.experiment import Experiment, LengthName
-from studies.experiments.jobs import Job
+from studies.experiments.results import VALUE_COLUMNS
 from studies.experiments.runner import seed_range
 from studies.sweeps.tasks import split_options, task_experiment
 
 MAX_TRIALS = 1_000_000
-COLUMNS = ("condition", "seed", "measure", "point", "value")
+OUR_PACKAGES = ("coagent", "prosthesis", "studies")
 
 
 class Sweep(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -44,17 +45,55 @@ class Sweep(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 @dataclass(frozen=True)
-class Planned:
-    labels: dict[str, Any]  # its condition, its place in the grid and its seed
-    job: Job
-    key: str  # names it in the journal: equal keys give equal outcomes
+class Cell:
+    """One condition at one point of the grid."""
+
+    labels: dict[str, Any]
+    settings: dict[str, Any]
+    stem: str
+
+    def key(self, seed: int) -> str:
+        """Names a trial in the journal: equal keys give equal outcomes."""
+        return f"{self.stem}-{seed}"
 
 
-def load_experiment(sweep: Sweep) -> Experiment:
-    experiment: Experiment = (
-        task_experiment(sweep.task) if sweep.task else load_plugin("experiment", sweep.experiment or "")
-    )
-    return experiment
+@dataclass(frozen=True)
+class Plan:
+    experiment: Experiment
+    cells: list[Cell]
+    seeds: Sequence[int]
+    modules: tuple[str, ...]  # whose packages' source the outcomes depend on
+
+
+def make_plan(sweep: Sweep) -> Plan:
+    """The grid overrides [settings], which override the condition's, which override the length's."""
+    experiment = task_experiment(sweep.task) if sweep.task else load_plugin("experiment", sweep.experiment or "")
+    length = experiment.length(sweep.length)
+    conditions = sweep.conditions or list(experiment.settings(sweep.length))
+    for name in conditions:
+        if name not in experiment.conditions:
+            raise unknown_name("condition", name, experiment.conditions)
+    if isinstance(sweep.seeds, list):
+        seeds: Sequence[int] = [seed_range(seed, 1)[0] for seed in sweep.seeds]
+    else:
+        seeds = seed_range(sweep.first_seed, length.seeds if sweep.seeds is None else sweep.seeds)
+    if len(conditions) * len(seeds) * math.prod(map(len, sweep.grid.values())) > MAX_TRIALS:
+        raise CoAgentError(f"This sweep has more than {MAX_TRIALS:,} trials, which is the limit. Split it.")
+    _check_settings(sweep, experiment)
+    cells = []
+    for condition, point in product(conditions, _points(sweep)):
+        settings = {**length.settings, **experiment.conditions[condition], **sweep.settings, **point}
+        # A condition's own settings may be any object, so its name stands for them.
+        identity = repr([experiment.name, sweep.length, condition, sorted((sweep.settings | point).items())])
+        stem = hashlib.sha256(identity.encode()).hexdigest()[:24]
+        cells.append(Cell({"condition": condition, **_label(point)}, settings, stem))
+    return Plan(experiment, cells, seeds, _modules(sweep, experiment))
+
+
+def _modules(sweep: Sweep, experiment: Experiment) -> tuple[str, ...]:
+    points = entry_points(group="coagent.tasks" if sweep.task else "coagent.experiments")
+    trial = getattr(experiment.trial, "func", experiment.trial)
+    return (*OUR_PACKAGES, points[sweep.task or sweep.experiment or ""].module, trial.__module__)
 
 
 def _points(sweep: Sweep) -> Iterator[dict[str, Any]]:
@@ -75,32 +114,8 @@ def _check_settings(sweep: Sweep, experiment: Experiment) -> None:
 
 
 def _label(point: Mapping[str, Any]) -> dict[str, Any]:
+    taken = ("condition", *VALUE_COLUMNS)
     return {
-        f"setting_{name}" if name in COLUMNS else name: str(value) if isinstance(value, list | dict) else value
+        f"setting_{name}" if name in taken else name: value if isinstance(value, int | float) else str(value)
         for name, value in point.items()
     }
-
-
-def plan(sweep: Sweep, experiment: Experiment) -> list[Planned]:
-    """The grid overrides [settings], which override the condition's, which override the length's."""
-    length = experiment.length(sweep.length)
-    conditions = sweep.conditions or list(experiment.settings(sweep.length))
-    for name in conditions:
-        if name not in experiment.conditions:
-            raise unknown_name("condition", name, experiment.conditions)
-    if isinstance(sweep.seeds, list):
-        seeds = [seed_range(seed, 1)[0] for seed in sweep.seeds]
-    else:
-        seeds = list(seed_range(sweep.first_seed, length.seeds if sweep.seeds is None else sweep.seeds))
-    if (count := len(conditions) * len(seeds) * math.prod(map(len, sweep.grid.values()))) > MAX_TRIALS:
-        raise CoAgentError(f"This sweep has {count:,} trials, and the limit is {MAX_TRIALS:,}.")
-    _check_settings(sweep, experiment)
-    trials = []
-    for condition, point in product(conditions, _points(sweep)):
-        settings = {**length.settings, **experiment.conditions[condition], **sweep.settings, **point}
-        # A condition's own settings may be any object, so its name stands for them.
-        identity = repr([experiment.name, sweep.length, condition, sorted((sweep.settings | point).items())])
-        stem = hashlib.sha256(identity.encode()).hexdigest()[:24]
-        labels = {"condition": condition, **_label(point)}
-        trials += [Planned({**labels, "seed": n}, Job(experiment.trial, n, settings), f"{stem}-{n}") for n in seeds]
-    return trials

@@ -1,6 +1,7 @@
 """A study task as an experiment: one simulated participant a seed, under each kind of aid."""
 
 from collections.abc import Mapping
+from functools import cache
 from typing import Any
 
 import msgspec
@@ -19,6 +20,8 @@ RULES = {"none": Aid, "reactive": Reactive, "oracle": Oracle}
 AIDS = (*RULES, "recipe", "coagent")
 SEEDS = {"quick": 3, "default": 20, "full": 100}
 
+_task_named = cache(load_task)  # finding a plug-in reads every installed package's metadata
+
 
 def split_options(name: str, options: Mapping[str, Any]) -> tuple[Task[Any], dict[str, float]]:
     """The task with its own options set, and the participant's traits among the rest."""
@@ -27,7 +30,7 @@ def split_options(name: str, options: Mapping[str, Any]) -> tuple[Task[Any], dic
         most = 1 if key in ("lapse_rate", "trust", "trust_rate") else 60
         if not isinstance(value, int | float) or not 0 <= value <= most:
             raise CoAgentError(f"{key} must be a number from 0 to {most}, not {value!r}.")
-    return load_task(name, {key: value for key, value in options.items() if key not in traits}), traits
+    return _task_named(name).with_options({key: value for key, value in options.items() if key not in traits}), traits
 
 
 def play_block(seed: int, task: str, aid: str, **options: Any) -> dict[str, float]:
@@ -43,7 +46,7 @@ def play_block(seed: int, task: str, aid: str, **options: Any) -> dict[str, floa
 
 
 def task_experiment(name: str) -> Experiment:
-    task = load_task(name)
+    task = _task_named(name)
     quick, default, full = (Length(seeds, "one block", "all of it", {"task": name}) for seeds in SEEDS.values())
     return Experiment(
         name=f"task {name}",

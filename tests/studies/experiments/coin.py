@@ -9,15 +9,17 @@ import numpy as np
 from studies.experiments.experiment import Experiment, Length, Target
 
 
-def toss(seed, tosses, bias=0.5, wait_for=None, log=None):
+def toss(seed, tosses, bias=0.5, wait_for=None, log=None, points=4):
     if log:
         (Path(log) / f"{bias}-{seed}-{os.getpid()}").touch()
     while wait_for and seed >= 2 and not Path(wait_for).exists():
         time.sleep(0.02)
+    if bias < 0:
+        os._exit(1)
     if bias > 1:
         raise ValueError("bias is a probability")
     heads = np.random.default_rng(seed).random(tosses) < bias
-    return {"heads": heads.mean(), "curve": heads.reshape(4, -1).mean(axis=1)}
+    return {"heads": heads.mean(), "curve": heads.reshape(points, -1).mean(axis=1)}
 
 
 EXPERIMENT = Experiment(

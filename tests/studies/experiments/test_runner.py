@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+from coagent import CoAgentError
 from coagent.cli import main
 from studies.experiments.experiment import Target
 from studies.experiments.runner import run_experiment
@@ -23,6 +24,27 @@ def test_an_error_in_a_worker_reaches_the_caller():
     broken = dataclasses.replace(EXPERIMENT, conditions={"impossible": {"bias": 2}})
     with pytest.raises(ValueError, match="bias is a probability"):
         run_experiment(broken, workers=2)
+
+
+def test_a_dead_worker_is_a_clear_error():
+    fatal = dataclasses.replace(EXPERIMENT, conditions={"fatal": {"bias": -1}})
+    with pytest.raises(CoAgentError, match="worker process died"):
+        run_experiment(fatal, workers=2)
+
+
+def test_what_some_seeds_do_not_measure_is_missing():
+    def trial(seed, **_):
+        return {"curve": [1.0] * (1 + seed)} | ({"heads": 0.5} if seed else {})
+
+    results = run_experiment(dataclasses.replace(EXPERIMENT, trial=trial), seeds=2, workers=1)
+    np.testing.assert_equal(results.values("fair", "heads"), [np.nan, 0.5])
+    np.testing.assert_equal(results.values("fair", "curve"), [[1, np.nan], [1, 1]])
+
+
+@pytest.mark.parametrize(("returned", "message"), [(0.5, "by name"), ({"grid": np.eye(2)}, "one curve")])
+def test_a_trial_that_returns_something_else_is_told_so(returned, message):
+    with pytest.raises(CoAgentError, match=message):
+        run_experiment(dataclasses.replace(EXPERIMENT, trial=lambda **_: returned), workers=1)
 
 
 def test_intervals_are_students_and_ratios_are_paired():

@@ -1,61 +1,16 @@
 import json
 import re
-import subprocess
-import sys
-import time
-from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
-import psutil
 import pytest
 
 from coagent.cli import main
+from studies.sweeps.attempt import fingerprint
 from tests.studies.experiments.coin import register, toss
+from tests.studies.sweeps.grids import GRID, saved_trials
 
-GRID = 'experiment = "coin"\nconditions = ["fair"]\nseeds = 4\n[grid]\nbias = [0.2, 0.6]\n[settings]\ntosses = 8\n'
-HELD = GRID + 'wait_for = "go"\nlog = "started"\n'  # seeds 2 and 3 wait until the file "go" exists
 DOCS = Path(__file__).parents[3] / "docs" / "experiments.md"
-
-
-@pytest.fixture
-def sweep(tmp_path, monkeypatch, capsys):
-    register(tmp_path, monkeypatch)
-    Path("started").mkdir()
-
-    def sweep(toml, *flags, status=0):
-        Path("grid.toml").write_text(toml)
-        assert main(["sweep", "grid.toml", "--json", *flags]) == status
-        out, err = capsys.readouterr()
-        return err if status == 2 else json.loads(out)
-
-    return sweep
-
-
-@pytest.fixture
-def start():
-    started = []
-
-    def start(*words):
-        started.append(subprocess.Popen([sys.executable, *map(str, words)]))
-        return started[-1]
-
-    yield start
-    for process in started:
-        process.kill()
-        process.wait()
-
-
-def until(condition):
-    deadline = time.monotonic() + 300
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.1)
-
-
-def saved_trials():
-    journal = Path("grid-results.journal")
-    return journal.read_text().count("outcome") if journal.exists() else 0
 
 
 def test_one_tidy_table_that_grows_with_the_grid(sweep):
@@ -74,13 +29,23 @@ def test_a_failed_trial_spares_the_others(sweep):
     assert (record["finished"], record["failed"]) == (4, 4)
 
 
-def test_trials_of_other_code_are_not_mixed_in_unasked(sweep):
+def test_trials_from_before_any_change_to_a_labs_package_are_not_mixed_in_unasked(sweep, tmp_path):
+    (tmp_path / "coin_lab").mkdir()
+    (tmp_path / "coin_lab/__init__.py").write_text("from tests.studies.experiments.coin import EXPERIMENT")
+    (tmp_path / "lab-1.dist-info/entry_points.txt").write_text("[coagent.experiments]\ncoin = coin_lab:EXPERIMENT")
     sweep(GRID)
-    journal = Path("grid-results.journal")
-    journal.write_text(journal.read_text().replace('"code": "', '"code": "old')[:-20])
+    (tmp_path / "coin_lab/helper.py").write_text("FACTOR = 2")
+    fingerprint.cache_clear()
     assert "--fresh" in sweep(GRID, status=2)
-    assert sweep(GRID, "--keep-old")["reused"] == 7
+    assert sweep(GRID, "--keep-old")["reused"] == 8
     assert sweep(GRID, "--fresh")["reused"] == 0
+    assert sweep(GRID)["reused"] == 8
+
+
+def test_the_table_keeps_text_as_text_and_one_seed_has_no_interval(sweep):
+    record = sweep(GRID.replace("seeds = 4", "seeds = 1").replace("[grid]", '[grid]\nwait_for = ["=1+1, é"]'))
+    assert set(pd.read_csv(record["table"]).wait_for) == {"'=1+1, é"}
+    assert record["cells"][0]["measures"] == {"heads": [toss(0, 8, 0.2)["heads"], None, None]}
 
 
 def test_another_file_is_never_overwritten(sweep):
@@ -124,40 +89,3 @@ def test_the_documented_experiment_reproduces_and_sweeps(tmp_path, monkeypatch):
     register(tmp_path, monkeypatch, "my_lab:EXPERIMENT")
     assert main(["reproduce", "coin", "--quick"]) == 0
     assert main(["sweep", "grid.toml"]) == 0
-
-
-def is_gone(process):
-    with suppress(psutil.NoSuchProcess):
-        return process.status() == psutil.STATUS_ZOMBIE
-    return True
-
-
-def test_kill_9_loses_no_finished_trial_and_leaves_no_worker(sweep, start):
-    Path("grid.toml").write_text(HELD)
-    first = start("-m", "coagent", "sweep", "grid.toml", "--workers", "2")
-    until(lambda: saved_trials() == 4)
-    assert "Another sweep" in sweep(HELD, status=2)
-    workers = psutil.Process(first.pid).children()
-    first.kill()
-    until(lambda: all(map(is_gone, workers)))
-    Path("go").touch()
-    assert sweep(HELD)["reused"] == 4
-    sweep(GRID, "--out", "straight.csv")
-    assert Path("grid-results.csv").read_bytes() == Path("straight.csv").read_bytes()
-
-
-@pytest.mark.slow
-def test_a_cluster_that_loses_a_worker_gives_the_local_table(sweep, start):
-    node, file = Path(__file__).with_name("node.py"), Path("scheduler.json")
-    start(node, "scheduler", file)
-    doomed, survivor = start(node, "worker", file), start(node, "worker", file)
-    until(lambda: file.exists() and file.read_text().rstrip().endswith("}"))
-    Path("grid.toml").write_text(HELD)
-    client = start("-m", "coagent", "sweep", "grid.toml", "--scheduler", json.loads(file.read_text())["address"])
-    for worker in (doomed, survivor):
-        until(lambda pid=worker.pid: any(Path("started").glob(f"*-[23]-{pid}")))
-    doomed.kill()
-    Path("go").touch()
-    assert client.wait(300) == 0
-    sweep(GRID, "--out", "local.csv")
-    assert Path("grid-results.csv").read_bytes() == Path("local.csv").read_bytes()

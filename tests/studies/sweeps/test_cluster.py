@@ -1,0 +1,53 @@
+"""A real Dask scheduler and workers, on loopback."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.studies.sweeps.grids import GRID, HELD, saved_trials, until
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture
+def cluster(sweep, start):
+    def cluster(workers):
+        node, file = Path(__file__).with_name("node.py"), Path("scheduler.json")
+        nodes = [start(node, role, file) for role in ["scheduler"] + ["worker"] * workers]
+        until(lambda: file.exists() and file.read_text().rstrip().endswith("}"))
+        return json.loads(file.read_text())["address"], *nodes
+
+    return cluster
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_local_table(sweep, start, cluster):
+    address, _, doomed, survivor = cluster(2)
+    Path("grid.toml").write_text(HELD)
+    client = start("-m", "coagent", "sweep", "grid.toml", "--scheduler", address)
+    for worker in (doomed, survivor):
+        until(lambda pid=worker.pid: any(Path("started").glob(f"*-[23]-{pid}")))
+    doomed.kill()
+    Path("go").touch()
+    assert client.wait(300) == 0
+    sweep(GRID, "--out", "local.csv")
+    assert Path("grid-results.csv").read_bytes() == Path("local.csv").read_bytes()
+
+
+def test_a_sweep_that_loses_its_scheduler_stops_and_keeps_its_trials(sweep, start, cluster):
+    address, scheduler, _ = cluster(1)
+    Path("grid.toml").write_text(HELD)
+    client = start("-m", "coagent", "sweep", "grid.toml", "--scheduler", address)
+    until(lambda: saved_trials() > 0)
+    scheduler.kill()
+    assert client.wait(300) == 2
+    Path("go").touch()
+    assert sweep(HELD)["reused"] > 0
+
+
+def test_a_trial_that_ends_its_worker_fails_alone(sweep, cluster, monkeypatch):
+    monkeypatch.setenv("DASK_DISTRIBUTED__SCHEDULER__ALLOWED_FAILURES", "0")
+    monkeypatch.setattr("studies.sweeps.cluster.MOST_SUBMITTED", 1)
+    grid = GRID.replace("seeds = 4", "seeds = 1").replace("0.2", "-1")
+    record = sweep(grid, "--scheduler", cluster(2)[0], status=1)
+    assert (record["finished"], record["failed"]) == (1, 1)
