@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from coagent.errors import CoAgentError
 from coagent.recordings.recording import Floats
@@ -14,6 +15,10 @@ from coagent.recordings.recording import Floats
 MISSING = {"", "-", "--", "?", ".", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "nat", "none", "null"}
 WORDS = {"true": 1.0, "yes": 1.0, "on": 1.0, "false": 0.0, "no": 0.0, "off": 0.0, "inf": np.inf, "-inf": -np.inf}
 WORDS |= {"infinity": np.inf, "-infinity": -np.inf}
+# True and false as spreadsheets export them in German, French, Spanish, Italian, Dutch and Portuguese.
+WORDS |= dict.fromkeys(("wahr", "vrai", "verdadero", "vero", "waar", "verdadeiro"), 1.0)
+WORDS |= dict.fromkeys(("falsch", "faux", "falso", "onwaar"), 0.0)
+PLAIN_MARKS = str.maketrans("\N{MINUS SIGN}\N{RIGHT SINGLE QUOTATION MARK}", "-'")
 
 # A number under each decimal mark, with or without groups of three digits.
 NUMBER = {
@@ -24,12 +29,12 @@ NUMBER = {
 
 class Numbers(NamedTuple):
     values: Floats
-    unreadable: int = 0  # cells that were neither a number nor missing; their values are NaN
-    example: str = ""
+    unreadable: NDArray[np.intp]  # the cells that were neither a number nor missing; their values are NaN
+    decimal: str | None
 
 
 def tidy(cell: object) -> str:
-    return unicodedata.normalize("NFKC", str(cell)).replace("\N{MINUS SIGN}", "-").strip().lower()
+    return unicodedata.normalize("NFKC", str(cell)).translate(PLAIN_MARKS).strip().lower()
 
 
 def is_number(text: str) -> bool:
@@ -42,24 +47,21 @@ def decimal_mark(texts: Iterable[str]) -> str | None:
     return None if votes == 0 else "," if votes > 0 else "."
 
 
-def to_numbers(column: pd.Series, decimal: str | None) -> Numbers:
-    """`decimal` is the mark seen elsewhere in the file, for a column that proves none of its own."""
-    if column.dtype.kind in "biuf":
-        return Numbers(column.to_numpy(np.float64, na_value=np.nan))
-    codes, distinct = pd.factorize(column.astype(str).where(column.notna(), ""))
-    texts = [tidy(cell) for cell in distinct]
+def to_numbers(cells: pd.Series, decimal: str | None) -> Numbers:
+    """`decimal` is the mark seen elsewhere in the file, for cells that prove none of their own."""
+    if cells.dtype.kind in "biuf":
+        return Numbers(cells.to_numpy(np.float64, na_value=np.nan), np.empty(0, np.intp), decimal)
+    codes, distinct = pd.factorize(cells.astype(str).where(cells.notna(), ""))
+    texts = [tidy(cell) for cell in distinct.tolist()]
     mark = decimal_mark(texts) or decimal
     if mark is None and (unsure := next((text for text in texts if "," in text and is_number(text)), None)):
         raise CoAgentError(
-            f"In column {column.name!r}, the comma in {unsure!r} may mark decimals or thousands. "
+            f"In column {cells.name!r}, the comma in {unsure!r} may mark decimals or thousands. "
             "Pass --decimal comma or --decimal point."
         )
     numbers = [_number(text, mark or ".") for text in texts]
-    unreadable = np.flatnonzero(np.array([number is None for number in numbers], dtype=bool)[codes])
-    values = np.array(numbers, dtype=np.float64)[codes]
-    if len(unreadable) == 0:
-        return Numbers(values)
-    return Numbers(values, len(unreadable), f"{distinct[codes[unreadable[0]]]!r:.40} in data row {unreadable[0] + 1}")
+    unreadable = np.array([number is None for number in numbers], dtype=bool)
+    return Numbers(np.array(numbers, dtype=np.float64)[codes], np.flatnonzero(unreadable[codes]), mark)
 
 
 def _number(text: str, mark: str) -> float | None:

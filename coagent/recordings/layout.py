@@ -1,25 +1,17 @@
-"""Delimited text: working out its separator, title lines, header rows and decimal mark, and reading it."""
+"""Working out the separator, title lines, header rows and decimal mark of delimited text."""
 
 import csv
 import re
-import warnings
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
-from pathlib import Path
 from statistics import mode
-from typing import TextIO
-
-import pandas as pd
 
 from coagent.errors import CoAgentError
 from coagent.recordings.cells import MISSING, decimal_mark, is_number, tidy
 from coagent.recordings.names import unique
-from coagent.recordings.recording import Hints, Table, check_size, counted
+from coagent.recordings.recording import check_size, counted
 
-SAMPLE_CHARACTERS = 1 << 20
-SAMPLE_LINES = 2000
 JUDGED_LINES = 40
 MAX_HEADER_ROWS = 3
 MAX_METADATA_ROWS = 100
@@ -27,8 +19,9 @@ SEPARATORS = "\t;|, "  # the earlier wins a tie; a space stands for any run of b
 SPACE_HANDICAP = 0.4  # blanks also occur inside dates and text
 
 COMMENT = re.compile(r"\s*(#(?![A-Z/]+[\d/]*[!?]|N/A)|%|//)+")  # not a spreadsheet's #DIV/0!
-MOMENT = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}([t ].*)?|.{0,24}\d:\d\d[\d:.,]*(z| ?[ap]m| ?[+-][\d:]+)?")
-SUMMARY = re.compile(r"(totals?|sum|mean|average):?")
+MOMENT = re.compile(
+    r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}([t ].*)?|.{0,24}\d:\d\d[\d:.,]*(z| ?[ap]m| ?[+-][\d:]+| \d{4})?|[\d.]+ sec"
+)
 
 Row = list[str]
 
@@ -39,6 +32,9 @@ class Layout:
     first_line: int  # of the data, counted from 0
     header: list[Row]  # no rows, or one to three, each as wide as the table
     width: int
+    filled: int  # how many cells a row usually has, without empty ones at its end
+    text_columns: int
+    starts_with_value: bool
     decimal: str | None
 
 
@@ -89,7 +85,9 @@ def find_layout(lines: list[str]) -> Layout:
             header = _header(above, body, filled, separator) or _comment_header(lines[:number], separator, filled)
             width = max([width, len(row), *map(len, header)])
             decimal = decimal_mark(tidy(cell) for row in body for cell in row)
-            return Layout(separator, number, [row + [""] * (width - len(row)) for row in header], width, decimal)
+            header = [row + [""] * (width - len(row)) for row in header]
+            text_columns = sum(vote < 0 for vote in votes.values())
+            return Layout(separator, number, header, width, filled, text_columns, votes[0] > 0, decimal)
         above.append((number, row))
     raise CoAgentError("It has no rows of numbers below its header.")
 
@@ -159,69 +157,3 @@ def column_names(layout: Layout) -> dict[str, list[str]]:
                 row[place] = row[place - 1]
     parts = [[row[place] for row in rows if row[place].strip("-")] for place in range(layout.width)]
     return dict(zip(unique("_".join(cells) for cells in parts), parts, strict=True))
-
-
-def read_delimited(path: Path, hints: Hints) -> Table:
-    with path.open(encoding=hints.encoding) as file:
-        sample = file.read(SAMPLE_CHARACTERS)
-        if "\0" in sample.rstrip("\0"):
-            raise UnicodeError
-        lines = sample.split("\n")[: -1 if len(sample) == SAMPLE_CHARACTERS else None][:SAMPLE_LINES]
-        layout = find_layout(lines)
-        names = column_names(layout)
-        decimal = hints.decimal or layout.decimal
-        frame = _read_rows(file, layout, list(names), decimal)
-    table = Table(frame, decimal=decimal or ("," if layout.separator == ";" else None), aliases=names)
-    if len(frame) and frame.iloc[:, -1].isna().any():
-        _check_short_lines(path, hints, layout, table)
-    while len(table.frame) and SUMMARY.fullmatch(tidy(table.frame.iloc[-1, 0])):
-        table.notes.append(f"The row {table.frame.iloc[-1, 0]!r} below the data was skipped.")
-        table.frame = table.frame.iloc[:-1]
-    return table
-
-
-def _read_rows(file: TextIO, layout: Layout, names: list[str], decimal: str | None) -> pd.DataFrame:
-    file.seek(0)
-    for _ in range(layout.first_line):
-        file.readline()
-    start = file.tell()
-    comments = [number for number, line in enumerate(file) if line[0] in "#%/" and COMMENT.match(line)]
-    file.seek(start)
-    try:
-        with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
-            return pd.read_csv(
-                file,
-                sep=r"\s+" if layout.separator == " " else layout.separator,
-                names=names,
-                index_col=False,
-                skiprows=comments or None,
-                decimal=decimal or ".",
-                skipinitialspace=True,
-            )
-    except pd.errors.ParserError as error:
-        raise _uneven(str(error), layout) from error
-
-
-def _uneven(message: str, layout: Layout) -> CoAgentError:
-    if found := re.search(r"line (\d+), saw (\d+)", message):
-        line = int(found[1]) + layout.first_line
-        return CoAgentError(f"Line {line} has {found[2]} values, but there are {layout.width} columns.")
-    return CoAgentError(f"A quotation mark is never closed, or the text is not a table: {message.strip()}")
-
-
-def _check_short_lines(path: Path, hints: Hints, layout: Layout, table: Table) -> None:
-    """Drop a last line that was cut off. Between blanks, a short line cannot say which value it lacks."""
-    with path.open(encoding=hints.encoding) as file:
-        before = last = ""
-        for number, line in enumerate(islice(file, layout.first_line, None), layout.first_line + 1):
-            if COMMENT.match(line):
-                continue
-            before, last = last, line
-            if layout.separator == " " and line.endswith("\n") and 0 < (count := len(line.split())) < layout.width:
-                raise CoAgentError(
-                    f"Line {number} has {counted(count, 'value')}, but there are {layout.width} columns. "
-                    "Write nan for a missing value."
-                )
-    if not last.endswith("\n") and 0 < len(split(last, layout.separator)) < len(split(before, layout.separator)):
-        table.frame = table.frame.iloc[:-1]
-        table.notes.append("The last line was cut off, and was skipped.")

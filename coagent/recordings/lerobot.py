@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-import numpy as np
 import pandas as pd
 
-from coagent.errors import CoAgentError, import_extra
-from coagent.recordings.names import unique, words
+from coagent.errors import CoAgentError
+from coagent.recordings.names import words
+from coagent.recordings.parquet import batches
 from coagent.recordings.recording import Hints, Table, check_size
 
 COUNTERS = ("index", "frame_index", "task_index")
@@ -40,9 +40,8 @@ def _labels(names: Any) -> Iterator[str]:
             yield from _labels(member)
 
 
-def _columns(key: str, feature: Feature, column: Any) -> pd.DataFrame:
+def _columns(key: str, feature: Feature, array: Any) -> pd.DataFrame:
     """`observation.state` with the name `gripper.pos` becomes `state_gripper_pos`."""
-    array = column.combine_chunks()
     rows = len(array)
     while hasattr(array, "flatten"):
         array = array.flatten()
@@ -58,26 +57,23 @@ def _columns(key: str, feature: Feature, column: Any) -> pd.DataFrame:
 
 
 def read_lerobot(path: Path, hints: Hints) -> Table:
-    parquet = import_extra("pyarrow.parquet", "parquet")
     info = msgspec.json.decode((path / "meta" / "info.json").read_bytes(), type=Info)
     numeric = [key for key, feature in info.features.items() if feature.dtype.startswith(NUMERIC)]
     future = [key for key in numeric if key.startswith("next.")]
     keys = [key for key in numeric if key not in (*future, *COUNTERS)]
-    frames: list[pd.DataFrame] = []
-    for source in sorted((path / "data").rglob("*.parquet")):
-        with parquet.ParquetFile(source) as file:
-            check_size(file.metadata.num_rows + sum(map(len, frames)), frames[0].shape[1] if frames else 1)
-            data = file.read(columns=keys)
-        if len(data):
-            parts = [_columns(key, info.features[key], data[key]) for key in keys if key in data.column_names]
-            frame = pd.concat(parts, axis=1)
-            frames.append(frame.set_axis(unique(frame.columns), axis=1))
-    if not frames:
-        raise CoAgentError("This LeRobot data set has no Parquet files with frames under data/.")
-    frame = pd.concat(frames, ignore_index=True)
     notes = [f"These describe the next frame, so they were skipped: {', '.join(future)}."] if future else []
-    if info.total_frames not in (None, len(frame)):
-        notes.append(f"meta/info.json counts {info.total_frames:,} frames, but data/ holds {len(frame):,}.")
-    if "episode_index" in frame:
-        frame = frame.iloc[np.argsort(frame["episode_index"].to_numpy(), kind="stable")]
-    return Table(frame.rename(columns={"timestamp": "time_s"}), notes, info.fps)
+    return Table(_frames(path / "data", info, keys, notes), notes, info.fps)
+
+
+def _frames(folder: Path, info: Info, keys: list[str], notes: list[str]) -> Iterator[pd.DataFrame]:
+    """Chunks and files are numbered with leading zeros, so the order of their names is that of the episodes."""
+    rows = 0
+    for source in sorted(folder.rglob("*.parquet")):
+        for batch in filter(len, batches(source, keys)):
+            parts = [_columns(key, info.features[key], batch[key]) for key in keys if key in batch.column_names]
+            yield pd.concat(parts, axis=1).rename(columns={"timestamp": "time_s"})
+            rows += len(batch)
+    if not rows:
+        raise CoAgentError("This LeRobot data set has no Parquet files with frames under data/.")
+    if info.total_frames not in (None, rows):
+        notes.append(f"meta/info.json counts {info.total_frames:,} frames, but data/ holds {rows:,}.")

@@ -4,12 +4,15 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 
 from coagent.errors import CoAgentError
-from coagent.recordings.columns import interpret
-from coagent.recordings.formats import read_json, read_mat, read_npy, read_npz, read_parquet
-from coagent.recordings.layout import read_delimited
+from coagent.recordings.arrays import read_mat, read_npy, read_npz
+from coagent.recordings.columns import Columns
+from coagent.recordings.delimited import read_delimited
+from coagent.recordings.json_text import read_json
 from coagent.recordings.lerobot import is_lerobot, read_lerobot
-from coagent.recordings.recording import MAX_FILE_BYTES, Hints, Recording, Table
+from coagent.recordings.parquet import read_parquet
+from coagent.recordings.recording import Hints, Recording, Table
 from coagent.recordings.rosbag import is_rosbag, read_rosbag
+from coagent.recordings.samples import interpret
 
 Reader = Callable[[Path, Hints], Table]
 
@@ -26,6 +29,8 @@ READERS: dict[str, Reader] = {
 ADVICE = {
     **dict.fromkeys((".xlsx", ".xls", ".ods", ".numbers"), "It is a spreadsheet. Save the sheet as CSV."),
     **dict.fromkeys((".zip", ".gz", ".bz2", ".xz", ".7z", ".zst"), "It is compressed. Unpack it first."),
+    **dict.fromkeys((".xdf", ".edf", ".bdf", ".c3d", ".tdms", ".h5", ".hdf5", ".wav"), "Export it as CSV or Parquet."),
+    **dict.fromkeys((".pkl", ".pickle"), "It is a pickle, which can run code when opened. Save it as CSV or Parquet."),
     ".bag": "It is a ROS 1 bag. Convert it with rosbags-convert.",
 }
 
@@ -39,8 +44,8 @@ def choose_reader(path: Path) -> Reader:
         return read_rosbag
     if not path.is_file():
         raise CoAgentError("It is not a file, a LeRobot data set (with meta/info.json) or a bag (with metadata.yaml).")
-    if not 0 < (size := path.stat().st_size) <= MAX_FILE_BYTES:
-        raise CoAgentError("It is larger than 4 GiB. Replay it in parts." if size else "It is empty.")
+    if not path.stat().st_size:
+        raise CoAgentError("It is empty.")
     suffix = path.suffix.lower()
     if suffix in ADVICE:
         raise CoAgentError(ADVICE[suffix])
@@ -48,10 +53,12 @@ def choose_reader(path: Path) -> Reader:
         return READERS.get(suffix, read_json if b'{"' in file.read(5) else read_delimited)
 
 
-def read_table(path: Path, hints: Hints) -> Table:
+def read_columns(path: Path, hints: Hints) -> tuple[Columns, float | None]:
+    """The columns, and any rate that the file states."""
     reader = choose_reader(path)
     try:
-        return reader(path, hints)
+        table = reader(path, hints)
+        return Columns(table, hints), table.rate_hz
     except (CoAgentError, PermissionError):
         raise
     except UnicodeError as error:
@@ -67,6 +74,6 @@ def read_recording(path: Path | str, hints: Hints | None = None, wanted: Collect
     """Read a file or folder. A column that matches a name in `wanted` takes that spelling, and stays a signal."""
     hints = hints or Hints()
     try:
-        return interpret(read_table(Path(path), hints), hints, wanted)
+        return interpret(*read_columns(Path(path), hints), hints, wanted)
     except CoAgentError as error:
         raise CoAgentError(f"{path}: {error}") from error

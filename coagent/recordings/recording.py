@@ -1,8 +1,9 @@
 """A recording before and after it has been understood, and what a user may say about it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,12 +11,15 @@ from numpy.typing import NDArray
 
 from coagent.errors import CoAgentError
 
-MAX_FILE_BYTES = 4 << 30
 MAX_COLUMNS = 4096
-MAX_VALUES = 500_000_000
+MAX_VALUES = 4_000_000_000
+MAX_LOADED_BYTES = 4 << 30  # for the formats that can only be loaded whole
 MAX_NESTING = 8
+PART_VALUES = 1 << 19  # a file is worked through about this many values at a time,
+PART_ROWS = 16_384  # and no more rows than this
 
 Floats = NDArray[np.float64]
+Fields = dict[str, NDArray[Any]]  # further arguments of `CoAgent.run`, such as time_s and restart
 
 
 @dataclass(frozen=True)
@@ -35,38 +39,70 @@ class Hints:
 
 @dataclass
 class Table:
-    """Cells as a file holds them. `notes` tells the user of anything skipped or assumed."""
+    """Cells as a file holds them, some rows at a time. `notes` gains what is skipped or assumed as they are read."""
 
-    frame: pd.DataFrame
+    frames: Iterable[pd.DataFrame]
     notes: list[str] = field(default_factory=list)
     rate_hz: float | None = None  # where the file states one
     decimal: str | None = None
     aliases: dict[str, list[str]] = field(default_factory=dict)  # a joined name's parts
 
 
+class Chunk(NamedTuple):
+    values: Floats  # (rows, signals); NaN is a missing reading
+    fields: Fields
+
+
 @dataclass(frozen=True)
 class Recording:
+    """`chunks()` goes through the samples in little memory. `values` and `fields` hold them all at once."""
+
     signals: tuple[str, ...]
-    values: Floats  # (rows, signals); NaN is a missing reading
     rate_hz: float
+    rows: int
+    chunks: Callable[[], Iterator[Chunk]]
     clock: str  # where the times came from, in words
-    fields: dict[str, NDArray[Any]]  # further arguments of `CoAgent.run`, such as time_s and restart
-    left_out: dict[str, str]  # each column that is not a signal, and why
-    notes: list[str]
+    left_out: dict[str, str] = field(default_factory=dict)  # each column that is not a signal, and why
+    notes: list[str] = field(default_factory=list)
+    episodes: int = 1
     unit_guessed: bool = False
 
     @property
     def duration_s(self) -> float:
         """Without the gaps."""
-        return len(self.values) / self.rate_hz
+        return self.rows / self.rate_hz
+
+    @cached_property
+    def values(self) -> Floats:
+        return np.concatenate([chunk.values for chunk in self.chunks()])
+
+    @cached_property
+    def fields(self) -> Fields:
+        parts = [chunk.fields for chunk in self.chunks()]
+        return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+
+def part_rows(columns: int) -> int:
+    return min(PART_ROWS, PART_VALUES // max(columns, 1))
+
+
+def spans(rows: int, columns: int) -> Iterator[slice]:
+    """The rows of a table, in parts that each take little memory."""
+    step = part_rows(columns)
+    return (slice(start, min(start + step, rows)) for start in range(0, rows, step))
 
 
 def check_size(rows: int, columns: int) -> None:
     if columns > MAX_COLUMNS or rows * columns > MAX_VALUES:
         raise CoAgentError(
-            f"It has {rows:,} rows of {columns:,} columns. The limits are {MAX_COLUMNS:,} columns and "
-            f"{MAX_VALUES:,} values, so save a part of it."
+            f"It has {f'{rows:,} rows of ' if columns <= MAX_COLUMNS else ''}{columns:,} columns. The limits are "
+            f"{MAX_COLUMNS:,} columns and {MAX_VALUES:,} values, so save a part of it."
         )
+
+
+def check_loadable(size_bytes: int) -> None:
+    if size_bytes > MAX_LOADED_BYTES:
+        raise CoAgentError("This format is loaded whole, and the limit is 4 GiB. Save it as Parquet, CSV or .npy.")
 
 
 def counted(count: int, noun: str) -> str:

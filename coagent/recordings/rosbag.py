@@ -3,32 +3,29 @@
 Each message of the leading topic makes a row. Other topics give the last value received by then, never a later one.
 """
 
-from array import array
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from coagent.errors import CoAgentError, import_extra, unknown_name
 from coagent.recordings.names import words
-from coagent.recordings.recording import MAX_NESTING, Floats, Hints, Table, check_size
+from coagent.recordings.recording import MAX_NESTING, Hints, Table, check_size, part_rows
 
 JOINT_STATE = "sensor_msgs/msg/JointState"
 QUANTITIES = ("position", "velocity", "effort")
 LONGEST_ARRAY = 64
+PROBED_MESSAGES = 100
+STAMPED, RECEIVED = "/stamped", "/received"  # no signal's name starts with a slash
 NOT_SIGNALS = (
     *(f"{package}/" for package in ("rcl_interfaces", "rosgraph_msgs", "rosbag2_interfaces", "tf2_msgs")),
     *(f"sensor_msgs/msg/{kind}" for kind in ("Image", "CompressedImage", "CameraInfo", "PointCloud")),
     "visualization_msgs/",
 )
-
-Groups = dict[tuple[str, ...], tuple["array[int]", "array[float]"]]  # messages with these names: places and values
 
 
 def is_rosbag(path: Path) -> bool:
@@ -88,46 +85,56 @@ def _choose(reader: Any, hints: Hints, notes: list[str]) -> list[str]:
 
 
 def read_rosbag(path: Path, hints: Hints) -> Table:
+    notes: list[str] = []
+    return Table(_frames(path, hints, notes), notes)
+
+
+def _frames(path: Path, hints: Hints, notes: list[str]) -> Iterator[pd.DataFrame]:
     stores = import_extra("rosbags.typesys", "ros")
     standard = stores.get_typestore(stores.Stores.LATEST)  # bags before Iron carry no definitions
-    notes: list[str] = []
-    arrivals: dict[str, array[int]] = defaultdict(lambda: array("q"))  # place in the bag, stamp, time received
-    groups: Groups = defaultdict(lambda: (array("q"), array("d")))
     with import_extra("rosbags.highlevel", "ros").AnyReader([path], default_typestore=standard) as reader:
         topics = _choose(reader, hints, notes)
-        connections = [connection for connection in reader.connections if connection.topic in topics]
-        for place, (connection, received, raw) in enumerate(reader.messages(connections) if connections else ()):
-            message = reader.deserialize(raw, connection.msgtype)
-            names, values = _readings(message, connection.topic)
-            if names:
-                places, numbers = groups[names]
-                places.append(place)
-                numbers.extend(values)
-                arrivals[connection.topic].extend((place, _stamp(message), received))
-                check_size(len(places), len(names))
-    leader = next((topic for topic in topics if topic in arrivals), None)
-    if leader is None:
-        raise CoAgentError(" ".join(["This bag has no topic with numbers in it.", *notes]))
-    rows, sampled, received = np.reshape(arrivals[leader], (-1, 3)).T
-    if len(arrivals) > 1:
-        notes.append(f"Rows follow {leader}; other topics give their last value. Choose topics with --topic.")
-    time_ns = sampled if sampled.all() and np.ptp(sampled) else received
-    return Table(pd.DataFrame({"time_ns": time_ns, **_last_values(groups, rows)}), notes)
+        leader = next((topic for topic in topics if _has_numbers(reader, topic)), None)
+        if leader is None:
+            raise CoAgentError(" ".join(["This bag has no topic with numbers in it.", *notes]))
+        if len(topics) > 1:
+            notes.append(f"Rows follow {leader}; other topics give their last value. Choose topics with --topic.")
+        clock = None
+        for names, rows in _rows(reader, topics, leader):
+            frame = pd.DataFrame(np.array([row + [np.nan] * (len(names) - len(row)) for row in rows]), columns=names)
+            stamps = frame[STAMPED]
+            clock = clock or (STAMPED if stamps.all() and stamps.nunique() > 1 else RECEIVED)
+            time_ns = stamps.replace(0, np.nan) if clock == STAMPED else frame[RECEIVED]
+            signals = frame.drop(columns=[STAMPED, RECEIVED])
+            yield pd.concat([time_ns.rename("time_ns"), signals], axis=1)
 
 
-def _last_values(groups: Groups, rows: NDArray[np.int64]) -> dict[str, Floats]:
-    """Each signal's latest value at each of these places in the bag."""
-    parts = defaultdict(list)
-    for names, (places, numbers) in groups.items():
-        for name, column in zip(names, np.reshape(numbers, (-1, len(names))).T, strict=True):
-            parts[name].append((np.asarray(places), column))
-    check_size(len(rows), len(parts))
-    columns = {}
-    for name, pieces in parts.items():
-        seen, values = map(np.concatenate, zip(*pieces, strict=True))
-        order = np.argsort(seen, kind="stable")
-        columns[name] = np.append(np.nan, values[order])[np.searchsorted(seen[order], rows, side="right")]
-    return columns
+def _messages(reader: Any, topics: list[str]) -> Iterator[tuple[str, int, Any]]:
+    connections = [connection for connection in reader.connections if connection.topic in topics]
+    for connection, received_ns, raw in reader.messages(connections):
+        yield connection.topic, received_ns, reader.deserialize(raw, connection.msgtype)
+
+
+def _has_numbers(reader: Any, topic: str) -> bool:
+    return any(_readings(message, topic)[0] for _, _, message in islice(_messages(reader, [topic]), PROBED_MESSAGES))
+
+
+def _rows(reader: Any, topics: list[str], leader: str) -> Iterator[tuple[list[str], list[list[float]]]]:
+    """Names and rows, in parts. A signal's column starts with its first message."""
+    latest: dict[str, float] = {STAMPED: 0, RECEIVED: 0}
+    rows: list[list[float]] = []
+    for topic, received_ns, message in _messages(reader, topics):
+        names, values = _readings(message, topic)
+        latest.update(zip(names, values, strict=True))
+        check_size(1, len(latest))
+        if topic == leader and names:
+            latest[STAMPED], latest[RECEIVED] = _stamp(message), received_ns
+            rows.append(list(latest.values()))
+            if len(rows) >= part_rows(len(latest)):
+                yield list(latest), rows
+                rows = []
+    if rows:
+        yield list(latest), rows
 
 
 def _stamp(message: Any) -> int:

@@ -3,21 +3,23 @@
 import dataclasses
 import keyword
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 import numpy as np
 
-from coagent.agent import CoAgent
 from coagent.errors import CoAgentError, unknown_name
 from coagent.files import read_toml
 from coagent.recordings.read import read_recording
-from coagent.recordings.recording import Hints, Recording
+from coagent.recordings.recording import Chunk, Hints, Recording
 from coagent.recordings.stream import stream_recording
 from coagent.service.streams import is_stream, read_stream
 from coagent.settings.agent import Settings
+
+if TYPE_CHECKING:
+    from coagent.agent import CoAgent
 
 Changes = Mapping[str, Any]  # some fields of `Settings`
 
@@ -57,16 +59,22 @@ def select(recording: Recording, signals: tuple[str, ...]) -> Recording:
             reason = unknown_name("column", name, recording.signals)
             raise CoAgentError(f"The recording lacks one of the co-agent's signals. {reason}")
     unused = {name: "not among the co-agent's signals" for name in recording.signals if name not in signals}
-    values = recording.values[:, [recording.signals.index(name) for name in signals]]
-    return dataclasses.replace(recording, signals=signals, values=values, left_out=recording.left_out | unused)
+    places = [recording.signals.index(name) for name in signals]
+
+    def chunks() -> Iterator[Chunk]:
+        return (Chunk(values[:, places], fields) for values, fields in recording.chunks())
+
+    return dataclasses.replace(recording, signals=signals, chunks=chunks, left_out=recording.left_out | unused)
 
 
 def is_recorded_stream(path: Path) -> bool:
     return path.is_file() and is_stream(path)
 
 
-def prepare(path: Path, hints: Hints, changes: Changes, saved: Path | None = None) -> tuple[Recording, CoAgent]:
+def prepare(path: Path, hints: Hints, changes: Changes, saved: Path | None = None) -> tuple[Recording, "CoAgent"]:
     """A recorded stream starts from its own agent, unless `saved` names another."""
+    from coagent.agent import CoAgent
+
     stream = read_stream(path) if is_recorded_stream(path) else None
     if stream and hints != Hints():
         raise CoAgentError(f"{path} is a recorded stream, which fixes its own signals and times. Drop those flags.")
@@ -91,11 +99,16 @@ def prepare(path: Path, hints: Hints, changes: Changes, saved: Path | None = Non
 
 def _after_a_break(recording: Recording, agent_rate_hz: float) -> Recording:
     """This recording does not follow on from what a saved agent last saw, and may have another rate."""
-    rows = np.arange(len(recording.values))
-    fields = recording.fields | {"restart": recording.fields.get("restart", False) | (rows == 0)}
-    if recording.rate_hz != agent_rate_hz:
-        fields.setdefault("time_s", rows / recording.rate_hz)
-    return dataclasses.replace(recording, fields=fields)
+
+    def chunks() -> Iterator[Chunk]:
+        first_row = 0
+        for values, fields in recording.chunks():
+            rows = first_row + np.arange(len(values))
+            times = {"time_s": rows / recording.rate_hz} if recording.rate_hz != agent_rate_hz else {}
+            yield Chunk(values, times | fields | {"restart": np.logical_or(fields.get("restart", False), rows == 0)})
+            first_row += len(values)
+
+    return dataclasses.replace(recording, chunks=chunks)
 
 
 def check_questions(settings: Settings, recording: Recording) -> None:

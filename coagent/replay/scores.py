@@ -1,65 +1,99 @@
-"""How a cue did: the agent's own counts, and the leads and learning curve that follow from where they change."""
+"""How a replay went: the agent's own counts, and the leads and learning curve that follow from where they change."""
 
-from dataclasses import dataclass
+from array import array
+from collections import deque
 
 import numpy as np
-from numpy.typing import NDArray
+from msgspec.structs import replace
 
+from coagent.agent import CoAgent
 from coagent.outputs import CUE_STATES
-from coagent.recordings.recording import Floats
-from coagent.replay.playback import Playback
+from coagent.recordings.recording import Floats, Recording
+from coagent.replay.playback import Played
+from coagent.settings.questions import Cue
 
 LEARNED_AFTER = 3  # timely cues in a row
+EARLIEST_LEADS = 2.001  # the agent has already judged each event; the margin only absorbs rounding in the times
 
-Rows = NDArray[np.intp]
 
-
-@dataclass(frozen=True)
 class Score:
-    counts: dict[str, int]  # within this recording
-    event_rows: Rows
-    cue_rows: Rows  # where the cue came on
-    false_alarm_rows: Rows  # where a cue was found to be false
-    warned: NDArray[np.bool_]  # for each event, whether it had a timely cue
-    leads_s: Floats  # of the timely cues
-    state: str
+    """One cue, within this recording. It keeps a few numbers for each event, and nothing for each row."""
+
+    def __init__(self, name: str, agent: CoAgent) -> None:
+        self.name, self.state = name, "learning"
+        self._totals = agent.counts()[name]
+        self.counts = dict.fromkeys(self._totals, 0)
+        self.events_s, self.false_alarms_s = array("d"), array("d")  # the latter when each was found to be false
+        self.warned = array("b")  # for each event, whether it had a timely cue
+        self.leads_s = array("d")  # of the timely cues
+        self._lead_s = agent.leads_s()[name]
+        self._onsets: deque[tuple[float, float]] = deque()  # of recent cues: when each came on, and its lead
+        self._was_on, self._was_happening = False, True
+
+    def add(self, played: Played) -> None:
+        outputs, elapsed_s = played.outputs.cues[self.name], played.elapsed_s
+        gains = {count: np.diff(outputs[count], prepend=total) for count, total in self._totals.items()}
+        self._totals = {count: int(outputs[count][-1]) for count in gains}
+        if "responded" not in played.chunk.fields:  # nobody heard these cues, so none was averted
+            gains["false_alarms"] += gains["averted"]
+            gains["averted"][:] = 0
+        crossed = np.diff(outputs["happening"].astype(int), prepend=self._was_happening) > 0
+        gains["merged"] = crossed & (gains["events"] == 0) & ~played.breaks  # those before the first event too
+        for count, gain in gains.items():
+            self.counts[count] += int(gain.sum())
+
+        onsets = np.diff(outputs["on"].astype(int), prepend=self._was_on) > 0
+        leads_s = played.outputs.leads_s.get(self.name, np.full(len(onsets), self._lead_s))
+        self._onsets.extend(zip(elapsed_s[onsets], leads_s[onsets], strict=True))
+        for event_s in elapsed_s[(gains["events"] > 0) & (gains["timely"] > 0)]:
+            self._forget_onsets(event_s)
+            if self._onsets and self._onsets[0][0] < event_s:
+                self.leads_s.append(event_s - self._onsets.popleft()[0])
+        self._forget_onsets(elapsed_s[-1])
+        self.events_s.extend(elapsed_s[gains["events"] > 0])
+        self.warned.extend((gains["timely"][gains["events"] > 0] > 0).tolist())
+        self.false_alarms_s.extend(elapsed_s[gains["false_alarms"] > 0])
+        self._was_on, self._was_happening = outputs["on"][-1], outputs["happening"][-1]
+        self.state = CUE_STATES[outputs["state"][-1]]
+
+    def _forget_onsets(self, now_s: float) -> None:
+        while self._onsets and now_s - self._onsets[0][0] > EARLIEST_LEADS * self._onsets[0][1]:
+            self._onsets.popleft()
+
+    def events(self, warned: bool) -> Floats:
+        return np.array(self.events_s)[np.array(self.warned) == warned]
 
     @property
     def events_to_learn(self) -> int | None:
         """How many events came before the first three timely cues in a row."""
-        streaks = np.convolve(np.append(self.warned, False), np.ones(LEARNED_AFTER))[LEARNED_AFTER - 1 :]
-        return int(np.argmax(streaks)) if LEARNED_AFTER in streaks else None
+        place = self.warned.tobytes().find(b"\1" * LEARNED_AFTER)
+        return place if place >= 0 else None
 
     @property
     def median_lead_s(self) -> float | None:
-        return float(np.median(self.leads_s)) if len(self.leads_s) else None
+        return float(np.median(self.leads_s)) if self.leads_s else None
 
 
-def score(playback: Playback, name: str) -> Score:
-    outputs, elapsed_s = playback.cues[name], playback.elapsed_s
-    lead_s = max(playback.agent.settings.cues[name].ladder(playback.agent.settings.rate_hz))
-    gains = {count: np.diff(outputs[count], prepend=start) for count, start in playback.counts_before[name].items()}
-    if "responded" not in playback.recording.fields:  # nobody heard these cues, so none was averted
-        gains["false_alarms"] += gains["averted"]
-        gains["averted"][:] = 0
-    crossed = np.diff(outputs["happening"].astype(int), prepend=1) > 0
-    gains["merged"] = crossed & (gains["events"] == 0) & ~playback.breaks  # those before the first event too
-    event_rows = np.flatnonzero(gains["events"])
-    cue_rows = np.flatnonzero(np.diff(outputs["on"].astype(int), prepend=0) > 0)
-    warned = gains["timely"][event_rows] > 0
-    onsets_s, leads_s, unused = elapsed_s[cue_rows], [], 0
-    for event_s in elapsed_s[event_rows[warned]]:
-        # The agent has already judged this event; the margin only absorbs rounding in the times.
-        first = max(unused, int(np.searchsorted(onsets_s, event_s - 2.001 * lead_s)))
-        if first < len(onsets_s) and onsets_s[first] < event_s:
-            leads_s.append(event_s - onsets_s[first])
-            unused = first + 1
-    return Score(
-        {count: int(gain.sum()) for count, gain in gains.items()},
-        event_rows,
-        cue_rows,
-        np.flatnonzero(gains["false_alarms"]),
-        warned,
-        np.array(leads_s),
-        CUE_STATES[outputs["state"][-1]],
-    )
+class Outcome:
+    """Give it each chunk as it is played."""
+
+    def __init__(self, recording: Recording, agent: CoAgent) -> None:
+        self.recording, self.agent = recording, agent
+        self.scores = {name: Score(name, agent) for name in agent.settings.cues}
+        self.errors: dict[str, float] = {}  # each prediction's recent error
+        self.gaps = 0  # breaks in time, other than between episodes
+        self.end_s = 0.0
+
+    def add(self, played: Played) -> None:
+        for score in self.scores.values():
+            score.add(played)
+        self.errors = {name: float(errors[-1]) for name, errors in played.outputs.errors.items()}
+        gaps = played.breaks & (played.chunk.fields.get("restart", np.zeros(1)) == 0)
+        self.gaps += int(gaps[0 if played.first_row else 1 :].sum())
+        self.end_s = float(played.elapsed_s[-1])
+
+    @property
+    def asked(self) -> dict[str, Cue]:
+        """The agent's cues, with an automatic lead as the number that it has come to."""
+        cues = self.agent.settings.cues
+        return {name: replace(cues[name], lead_s=lead_s, leads_s=None) for name, lead_s in self.agent.leads_s().items()}

@@ -12,21 +12,22 @@ from coagent.errors import CoAgentError, import_extra
 from coagent.files import replacing
 from coagent.outputs import CUE_STATES
 from coagent.recordings.names import unique
-from coagent.recordings.recording import Recording
+from coagent.replay.playback import Played
 from coagent.reports.tables import spreadsheet_safe
-from coagent.series import Outputs
 
 SEPARATORS = {".csv": ",", ".tsv": "\t"}
 
 
-def step_table(recording: Recording, rows: slice, outputs: Outputs) -> pd.DataFrame:
-    numbers = np.arange(rows.start, rows.stop)
-    times_s = recording.fields["time_s"][rows] if "time_s" in recording.fields else numbers / recording.rate_hz
+def step_table(played: Played, rate_hz: float) -> pd.DataFrame:
+    outputs = played.outputs
+    numbers = played.first_row + np.arange(len(outputs))
+    times_s = played.chunk.fields.get("time_s", numbers / rate_hz)
     columns: list[tuple[str, Any]] = [("row", numbers + 1), ("time_s", times_s)]
     for name, cue in outputs.cues.items():
         columns += [(f"{name}_{field}", cue[field].astype(np.int8)) for field in ("on", "happening")]
         columns.append((f"{name}_state", pd.Categorical.from_codes(cue["state"], pd.Index(CUE_STATES))))
         columns += [(f"{name}_{field}", cue[field]) for field in ("probability", "events", "timely", "false_alarms")]
+    columns += [(f"{name}_lead_s", leads_s) for name, leads_s in outputs.leads_s.items()]
     for name, values in outputs.predictions.items():
         columns += [
             (name, values),
@@ -41,7 +42,7 @@ def step_table(recording: Recording, rows: slice, outputs: Outputs) -> pd.DataFr
 
 
 @contextmanager
-def step_writer(path: Path, recording: Recording) -> Iterator[Callable[[slice, Outputs], None]]:
+def step_writer(path: Path, rate_hz: float) -> Iterator[Callable[[Played], None]]:
     """Yield a function that appends a chunk. The file appears only once it is complete."""
     suffix = path.suffix.lower()
     if suffix not in (*SEPARATORS, ".parquet"):
@@ -49,11 +50,11 @@ def step_writer(path: Path, recording: Recording) -> Iterator[Callable[[slice, O
     with replacing(path) as file, ExitStack() as stack:
         writer = None
 
-        def write(rows: slice, outputs: Outputs) -> None:
+        def write(played: Played) -> None:
             nonlocal writer
-            table = step_table(recording, rows, outputs)
+            table = step_table(played, rate_hz)
             if suffix in SEPARATORS:
-                options: dict[str, Any] = {"index": False, "header": rows.start == 0, "lineterminator": "\n"}
+                options: dict[str, Any] = {"index": False, "header": not played.first_row, "lineterminator": "\n"}
                 spreadsheet_safe(table).to_csv(file, sep=SEPARATORS[suffix], encoding="utf-8", **options)
                 return
             chunk = import_extra("pyarrow", "parquet").table(table)

@@ -1,53 +1,21 @@
 """A replay's outcome in words and as JSON."""
 
-from collections import defaultdict
-from collections.abc import Mapping
 from typing import Any
-
-import numpy as np
 
 from coagent.conditions.parser import parse, quote
 from coagent.recordings.recording import Recording, counted
-from coagent.replay.playback import Playback
-from coagent.replay.scores import Score
+from coagent.replay import contents
+from coagent.replay.scores import Outcome, Score
 from coagent.reports.terminal import print_table, print_text
 from coagent.settings.questions import Cue
 
 PREDICTION_HEADER = ("Prediction", "Of", "Horizon (s)", "Recent error (RMS)")
-SIGNAL_HEADER = ("Signal", "Lowest", "Median", "Highest", "Missing")
 
 
-def describe(recording: Recording) -> str:
-    rows, signals = recording.values.shape
-    episodes = int(recording.fields.get("restart", np.zeros(1))[1:].sum()) + 1
-    return (
-        f"{counted(rows, 'row')} of {counted(signals, 'signal')}, {recording.duration_s:,.1f} s"
-        + (f" in {episodes:,} episodes" if episodes > 1 else "")
-        + f" at {recording.rate_hz:g} Hz (from {recording.clock})."
-    )
-
-
-def left_out(recording: Recording) -> str:
-    reasons = defaultdict(list)
-    for name, why in recording.left_out.items():
-        reasons[why].append(name)
-    listed = "; ".join(f"{', '.join(names)} ({why})" for why, names in reasons.items())
-    return f"Not learned from: {listed}." if listed else ""
-
-
-def signal_rows(recording: Recording) -> list[list[str]]:
-    rows = []
-    for name, values in zip(recording.signals, recording.values.T, strict=True):
-        known = values[np.isfinite(values)]
-        spread = [f"{value:.6g}" for value in np.quantile(known, [0, 0.5, 1])] if len(known) else [""] * 3
-        rows.append([quote(name), *spread, f"{len(values) - len(known):,}"])
-    return rows
-
-
-def prediction_rows(playback: Playback) -> list[list[str]]:
+def prediction_rows(outcome: Outcome) -> list[list[str]]:
     return [
-        [name, prediction.signal, f"{prediction.horizon_s:g}", f"{playback.errors[name]:.3g}"]
-        for name, prediction in playback.agent.settings.predictions.items()
+        [name, prediction.signal, f"{prediction.horizon_s:g}", f"{outcome.errors[name]:.3g}"]
+        for name, prediction in outcome.agent.settings.predictions.items()
     ]
 
 
@@ -70,45 +38,48 @@ def figures(score: Score) -> list[tuple[str, str]]:
     ]
 
 
-def advice(cue: Cue, score: Score, recording: Recording) -> list[str]:
-    """Why the counts may not be what the user expects."""
-    used = parse(cue.when, recording.signals).signals
-    counts, notes = score.counts, []
-    if counts["merged"]:
-        rearm_s = cue.lead_s if cue.rearm_s is None else cue.rearm_s
-        window_s = max(rearm_s / 3, 3 / recording.rate_hz)
-        smooth = "widen the median" if "median" in cue.when else f"use median({quote(used[0])}, {window_s:.1g})"
-        remedy = f" If noise caused them, {smooth} in the condition. If they are separate events, shorten --rearm."
+def gap_notes(outcome: Outcome) -> list[str]:
+    note = f"The time jumps ahead or back in {counted(outcome.gaps, 'place')}. Nothing was learned across such a break."
+    return [note] if outcome.gaps else []
+
+
+def advice(outcome: Outcome, name: str) -> list[str]:
+    """Why a cue's counts may not be what the user expects."""
+    recording, score, cue = outcome.recording, outcome.scores[name], outcome.agent.settings.cues[name]
+    leads_s = [lead_s for lead_s in cue.ladder(outcome.agent.settings.rate_hz) if lead_s]
+    notes = []
+    if cue.lead_s == "auto":
         notes.append(
-            f"{counted(counts['merged'], 'crossing')} {'was' if counts['merged'] == 1 else 'were'} merged, because an "
-            f"event needs the condition to have been false for {rearm_s:g} s."
-            + (remedy if counts["merged"] > counts["events"] / 5 else "")
+            f"The lead is automatic, from {leads_s[0]:g} to {leads_s[-1]:g} s. It moves only with a partner's reward, "
+            "and a recorded partner cannot react to other cues than it got. To compare leads, replay with each."
         )
-    elif not counts["events"]:
-        spans = [row for row in signal_rows(recording) if row[0] in map(quote, used)]
+    if score.counts["merged"]:
+        notes.append(_merged(cue.when, leads_s[0] if cue.rearm_s is None else cue.rearm_s, score, recording))
+    elif not score.counts["events"]:
+        used = list(map(quote, parse(cue.when, recording.signals).signals))
+        spans = [row for row in contents.signal_rows(recording) if row[0] in used]
         ranges = "; ".join(f"{name} runs from {low} to {high}" for name, low, _, high, _ in spans)
         notes.append(f"The condition never started to hold, so there was nothing to learn. Here {ranges}.")
-    if cue.lead_s * recording.rate_hz < 0.5:
+    if leads_s[-1] * recording.rate_hz < 0.5:
         notes.append(f"Rows are {1 / recording.rate_hz:.3g} s apart, so no cue can be timely with so short a lead.")
     if score.state == "lost":
         notes.append("At the end, the signal of this cue was missing.")
     return notes
 
 
-def recording_record(recording: Recording) -> dict[str, Any]:
-    return {
-        "rows": len(recording.values),
-        "rate_hz": recording.rate_hz,
-        "duration_s": recording.duration_s,
-        "clock": recording.clock,
-        "signals": recording.signals,
-        "left_out": recording.left_out,
-        "notes": recording.notes,
-    }
+def _merged(when: str, rearm_s: float, score: Score, recording: Recording) -> str:
+    merged = score.counts["merged"]
+    signal, window_s = quote(parse(when, recording.signals).signals[0]), max(rearm_s / 3, 3 / recording.rate_hz)
+    smooth = "widen the median" if "median" in when else f"use median({signal}, {float(f'{window_s:.1g}'):g})"
+    remedy = f" If noise caused them, {smooth} in the condition. If they are separate events, shorten --rearm."
+    return (
+        f"{counted(merged, 'crossing')} {'was' if merged == 1 else 'were'} merged, because an event needs the "
+        f"condition to have been false for {rearm_s:g} s." + (remedy if merged > score.counts["events"] / 5 else "")
+    )
 
 
-def as_record(playback: Playback, scores: Mapping[str, Score]) -> dict[str, Any]:
-    settings, explanations = playback.agent.settings, playback.agent.explain()
+def as_record(outcome: Outcome) -> dict[str, Any]:
+    explanations, scores = outcome.agent.explain(), outcome.scores
     cues = {
         name: {
             "when": cue.when,
@@ -118,32 +89,26 @@ def as_record(playback: Playback, scores: Mapping[str, Score]) -> dict[str, Any]
             "events_to_learn": scores[name].events_to_learn,
             "state": scores[name].state,
             "explanation": explanations[name].text,
-            "notes": advice(cue, scores[name], playback.recording),
+            "notes": advice(outcome, name),
         }
-        for name, cue in playback.asked.items()
+        for name, cue in outcome.asked.items()
     }
     predictions = {
-        name: {"signal": prediction.signal, "horizon_s": prediction.horizon_s, "error": playback.errors[name]}
-        for name, prediction in settings.predictions.items()
+        name: {"signal": prediction.signal, "horizon_s": prediction.horizon_s, "error": outcome.errors[name]}
+        for name, prediction in outcome.agent.settings.predictions.items()
     }
-    return {**recording_record(playback.recording), "cues": cues, "predictions": predictions}
+    notes = outcome.recording.notes + gap_notes(outcome)
+    return {**contents.as_record(outcome.recording), "notes": notes, "cues": cues, "predictions": predictions}
 
 
-def print_recording(recording: Recording) -> None:
-    print_text("\n".join(filter(None, [describe(recording), left_out(recording)])))
-    for note in recording.notes:
-        print_text(f"Note: {note}", "yellow")
-    print()
-
-
-def print_outcome(playback: Playback, scores: Mapping[str, Score]) -> None:
-    explanations = playback.agent.explain()
-    for name, cue in playback.asked.items():
+def print_outcome(outcome: Outcome) -> None:
+    explanations = outcome.agent.explain()
+    for name, cue in outcome.asked.items():
         print_text(f"{name}: {heading(cue)}", "bold")
-        print_text("\n".join(f"  {label.capitalize():<17}{value}" for label, value in figures(scores[name])))
+        print_text("\n".join(f"  {label.capitalize():<17}{value}" for label, value in figures(outcome.scores[name])))
         print_text(explanations[name].text)
-        for note in advice(cue, scores[name], playback.recording):
-            print_text(f"Note: {note}", "yellow")
+        contents.print_notes(advice(outcome, name))
         print()
-    if playback.errors:
-        print_table(PREDICTION_HEADER, prediction_rows(playback))
+    if outcome.errors:
+        print_table(PREDICTION_HEADER, prediction_rows(outcome))
+    contents.print_notes(gap_notes(outcome))

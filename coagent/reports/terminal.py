@@ -1,7 +1,6 @@
 """Text, tables and progress in a terminal. Users' text is never read as markup or as control codes."""
 
 import json
-import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
@@ -18,8 +17,7 @@ _CONTROLS = {code: "?" for code in [*range(32), *range(127, 160)] if code != ord
 
 
 def _plain(text: object, style: str = "") -> Text:
-    encoding = sys.stdout.encoding or "utf-8"  # on Windows, a pipe's is not UTF-8
-    return Text(str(text).translate(_CONTROLS).encode(encoding, "backslashreplace").decode(encoding), style)
+    return Text(str(text).translate(_CONTROLS), style)
 
 
 def print_text(text: str, style: str = "") -> None:

@@ -43,7 +43,7 @@ def test_the_terminal_shows_markup_and_control_codes_as_text(capsys):
 
 
 def test_a_terminal_that_is_not_utf_8_loses_nothing(monkeypatch):
-    out = io.TextIOWrapper(io.BytesIO(), "cp1252", write_through=True)
+    out = io.TextIOWrapper(io.BytesIO(), "cp1252", "backslashreplace", write_through=True)
     monkeypatch.setattr("sys.stdout", out)
     print_json({"力": float("nan")})
     print_table(["力"], [["é"]])

@@ -1,0 +1,171 @@
+"""Reading the rows of delimited text, a block at a time."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TextIO
+
+import pandas as pd
+
+from coagent.errors import CoAgentError
+from coagent.recordings.cells import MISSING, tidy
+from coagent.recordings.layout import COMMENT, Layout, column_names, find_layout, is_value, split
+from coagent.recordings.recording import Hints, Table, counted
+
+BLOCK_CHARACTERS = 1 << 21  # also the longest line
+SAMPLE_LINES = 2000
+MAX_FOOTER_LINES = 20
+SUMMARY = re.compile(r"(totals?|sum|mean|average):?")
+
+
+def read_delimited(path: Path, hints: Hints) -> Table:
+    with path.open(encoding=hints.encoding) as file:
+        sample = file.read(BLOCK_CHARACTERS)
+    if "\0" in sample.rstrip("\0"):
+        raise CoAgentError("It holds zero bytes, so it is not a table of text. If it is UTF-16, add --encoding utf-16.")
+    lines = sample.rstrip("\0").split("\n")[: -1 if len(sample) == BLOCK_CHARACTERS else None][:SAMPLE_LINES]
+    layout = find_layout(lines)
+    rows = Rows(layout, lines[: layout.first_line], hints.decimal or layout.decimal)
+    decimal = rows.decimal or ("," if layout.separator == ";" else None)
+    return Table(rows.frames(path, hints.encoding), rows.notes, decimal=decimal, aliases=rows.names)
+
+
+def _block(file: TextIO) -> str:
+    """Whole lines, which do not end inside quotation marks unless those go on for very long."""
+    text = file.read(BLOCK_CHARACTERS) + (rest := file.readline(BLOCK_CHARACTERS))
+    if len(rest) == BLOCK_CHARACTERS:
+        raise CoAgentError(f"It has a line of more than {BLOCK_CHARACTERS:,} characters.")
+    quotes, more = text.count('"'), list[str]()
+    while quotes % 2 and len(more) < SAMPLE_LINES and (line := file.readline(BLOCK_CHARACTERS)):
+        quotes += line.count('"')
+        more.append(line)
+    return text + "".join(more)
+
+
+class Rows:
+    """The lines below the header. One that is to be skipped is emptied, so that the rest keep their numbers."""
+
+    def __init__(self, layout: Layout, above: list[str], decimal: str | None) -> None:
+        self.layout, self.decimal = layout, decimal
+        self.names = column_names(layout)
+        self.notes: list[str] = []
+        self._has_number = re.compile(rf'(?:^|[{layout.separator}\t])[ "]*[^\w\s]?\d').search
+        self._above = {line for line in above if line.strip(layout.separator)}
+        self._line = layout.first_line + 1  # the number of the first line in the block
+        self._short, self._first_short = 0, 0
+        if (skipped := sum(line[:1].isdecimal() for line in above)) > MAX_FOOTER_LINES:
+            self.notes.append(
+                f"Skipped {skipped:,} lines of numbers above line {self._line}, which do not fit the rest."
+            )
+
+    def frames(self, path: Path, encoding: str) -> Iterator[pd.DataFrame]:
+        with path.open(encoding=encoding) as file:
+            for _ in range(self.layout.first_line):
+                file.readline()
+            text = _block(file)
+            while text:
+                following = _block(file)
+                if len(following) < BLOCK_CHARACTERS:  # the last block is long, so that it holds all of any footer
+                    text, following = text + following, ""
+                lines = text.rstrip("\0").split("\n")
+                self._drop_words(lines)
+                if not following:
+                    self._drop_footer(lines)
+                yield self._parse(lines)
+                text, self._line = following, self._line + len(lines) - 1
+        if self._short:
+            self.notes.append(
+                f"{counted(self._short, 'line')} had too few values, from line {self._first_short}. "
+                "The last columns were taken to be the missing ones."
+            )
+
+    def _split(self, line: str) -> list[str]:
+        return split(line, self.layout.separator)
+
+    def _drop_words(self, lines: list[str]) -> None:
+        """Comments, and the header where it comes again. Another header would put numbers under the wrong names."""
+        for place, line in enumerate(lines):
+            if line[:1].isdecimal():
+                continue
+            if COMMENT.match(line) or (line in self._above and not self._is_values(line)):
+                lines[place] = ""
+            elif not self._has_number(line) and self._is_header(line, "".join(lines[place + 1 : place + 2])):
+                raise CoAgentError(
+                    f"Line {self._line + place} starts a table with other columns. Save each table as a file of its "
+                    "own, or start the line with # if it is no header."
+                )
+
+    def _is_values(self, line: str) -> bool:
+        return all(is_value(cell) or tidy(cell) in MISSING for cell in self._split(line))
+
+    def _is_header(self, line: str, below: str) -> bool:
+        cells = self._split(line)
+        words = {cell for cell in cells if not is_value(cell) and tidy(cell) not in MISSING and cell[0] != "#"}
+        wordy = len(words) > max(1, len(cells) / 2, self.layout.text_columns)
+        return wordy and len(cells) == len(self._split(below))
+
+    def _drop_footer(self, lines: list[str]) -> None:
+        """Totals and remarks below the data, and a last line that was cut off."""
+        places = [place for place, line in enumerate(lines) if line.strip(f' \t"{self.layout.separator}')]
+        footer: list[str] = []
+        while places and len(footer) < MAX_FOOTER_LINES and self._is_label(first := self._split(lines[places[-1]])[0]):
+            footer.insert(0, repr(first[:40]))
+            lines[places.pop()] = ""
+        if footer:
+            self.notes.append(f"Skipped {counted(len(footer), 'line')} below the data: {', '.join(footer)}.")
+        if lines[-1] and len(places) > 1 and len(self._split(lines[-1])) < len(self._split(lines[places[-2]])):
+            self.notes.append("The last line was cut off, and was skipped.")
+            lines[-1] = ""
+
+    def _is_label(self, cell: str) -> bool:
+        is_word = cell[:1].isalpha() and not is_value(cell) and tidy(cell) not in MISSING
+        return SUMMARY.fullmatch(tidy(cell)) is not None or (is_word and self.layout.starts_with_value)
+
+    def _parse(self, lines: list[str]) -> pd.DataFrame:
+        try:
+            frame = self._read_csv(lines)
+        except pd.errors.ParserError:
+            self._check_lengths(lines)
+            try:
+                return self._read_csv([self._without_spare_cells(line) for line in lines])
+            except pd.errors.ParserError as error:
+                raise CoAgentError(f"A quotation mark after line {self._line - 1} is never closed.") from error
+        if frame.iloc[:, self.layout.filled - 1].isna().any():
+            self._check_lengths(lines)
+        return frame
+
+    def _without_spare_cells(self, line: str) -> str:
+        return line and (line.rstrip(f" {self.layout.separator}") or "nan")
+
+    def _read_csv(self, lines: list[str]) -> pd.DataFrame:
+        separator = self.layout.separator
+        # pandas cuts a first row that is too long down to size, so it is given one that fits.
+        text = "\n".join([separator.join(["nan"] * self.layout.width), *lines])
+        frame = pd.read_csv(
+            io.BytesIO(text.encode()),
+            sep=r"\s+" if separator == " " else separator,
+            names=list(self.names),
+            index_col=False,
+            decimal=self.decimal or ".",
+            skipinitialspace=True,
+            low_memory=False,
+        )
+        return frame.iloc[1:]
+
+    def _check_lengths(self, lines: list[str]) -> None:
+        """Refuse a line that is too long, or too short between blanks, where it cannot say which value it lacks."""
+        layout, blanks = self.layout, self.layout.separator == " "
+        lines = [line.replace("\t", " ").strip() for line in lines] if blanks else lines
+        reader = csv.reader(lines, delimiter=layout.separator, skipinitialspace=True)
+        for row in reader:
+            number = self._line + reader.line_num - 1
+            short = len(row) < layout.filled and any(row)
+            if any(map(str.strip, row[layout.width :])) or (short and blanks):
+                raise CoAgentError(
+                    f"Line {number} has {counted(len(row), 'value')}, but there are {layout.width} columns. "
+                    + ("Write nan for a missing value." if short else "Correct the line, or start it with #.")
+                )
+            if short:
+                self._short, self._first_short = self._short + 1, self._first_short or number

@@ -1,0 +1,67 @@
+"""A table of numbers in a temporary file, so that a long recording takes no more memory than a short one."""
+
+import tempfile
+import weakref
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import IO
+
+import numpy as np
+
+from coagent.errors import CoAgentError
+from coagent.recordings.recording import Floats, check_size, spans
+
+MOST_BYTES_IN_MEMORY = 8 << 20
+
+
+class Spool:
+    """Rows are appended in blocks, and then read in any order. A column that a block lacks reads as NaN."""
+
+    def __init__(self) -> None:
+        self._file = tempfile.SpooledTemporaryFile(MOST_BYTES_IN_MEMORY)  # noqa: SIM115
+        weakref.finalize(self, _discard, self._file)
+        self._starts = [0]
+        self._blocks: list[tuple[int, int]] = []  # each one's place in the file, and its width
+        self._size = 0
+
+    def __len__(self) -> int:
+        return self._starts[-1]
+
+    def append(self, columns: Floats) -> None:
+        """Add a block of shape (columns, rows)."""
+        width, rows = columns.shape
+        check_size(len(self) + rows, width)
+        try:
+            self._file.seek(self._size)
+            written = self._file.write(np.asarray(columns, np.float64).tobytes())
+            self._file.flush()
+        except OSError as error:
+            raise CoAgentError(
+                f"There is no room for a working copy in {tempfile.gettempdir()} ({error.strerror}). "
+                "Free some space there, or name another folder in the environment variable TMPDIR."
+            ) from error
+        self._blocks.append((self._size, width))
+        self._starts.append(len(self) + rows)
+        self._size += written
+
+    def read(self, rows: slice, columns: Sequence[int]) -> Floats:
+        """An array of shape (columns, rows)."""
+        start, stop, _ = rows.indices(len(self))
+        found = np.full((len(columns), stop - start), np.nan)
+        for block in range(bisect_right(self._starts, start) - 1, bisect_right(self._starts, stop - 1)):
+            (offset, width), first, end = self._blocks[block], self._starts[block], self._starts[block + 1]
+            low, high = max(start, first), min(stop, end)
+            for place, column in enumerate(columns):
+                if column < width:
+                    self._file.seek(offset + 8 * (column * (end - first) + low - first))
+                    found[place, low - start : high - start] = np.frombuffer(self._file.read(8 * (high - low)))
+        return found
+
+    def parts(self, columns: Sequence[int]) -> Iterator[Floats]:
+        return (self.read(rows, columns) for rows in spans(len(self), len(columns)))
+
+
+def _discard(file: IO[bytes]) -> None:
+    with suppress(OSError):  # on a full disk, closing tries the failed write again
+        file.close()

@@ -1,0 +1,64 @@
+"""The series that a report plots, kept in a spool and read back as lines of a fixed size."""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+
+from coagent.conditions.evaluator import Evaluator
+from coagent.conditions.parser import parse, quote
+from coagent.recordings.recording import Floats
+from coagent.recordings.spool import Spool
+from coagent.replay.playback import Played
+from coagent.settings.agent import Settings
+
+PLOTTED_PREDICTIONS = 8
+STRETCHES = 2000
+COMPARISON = re.compile(r"((?:(?!\b(?:and|or|not)\b)[^<>=])+)[<>]=?\s*([+-]?\d*\.?\d+(?:e[+-]?\d+)?)\s*")
+
+
+class Trace(NamedTuple):
+    expression: str
+    threshold: float | None = None
+
+
+def watched(when: str, signals: tuple[str, ...]) -> list[Trace]:
+    """What a plain comparison tests, with its threshold; or else the first signals that the condition names."""
+    if when not in signals and (found := COMPARISON.fullmatch(when)) and found[1].count("`") % 2 == 0:
+        return [Trace(found[1].strip(), float(found[2]))]
+    return [Trace(quote(name)) for name in parse(when, signals).signals[:3]]
+
+
+class Tape:
+    """A series is ("expression", text), ("prediction", name), or a cue's ("probability", name) or ("on", name)."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.traces = {name: watched(cue.when, settings.signals) for name, cue in settings.cues.items()}
+        self.predictions = dict(list(settings.predictions.items())[:PLOTTED_PREDICTIONS])
+        texts = [trace.expression for traces in self.traces.values() for trace in traces]
+        texts += [prediction.signal for prediction in self.predictions.values()]
+        self._evaluator = Evaluator(texts, settings.signals, settings.rate_hz)
+        self._cue_series = [(field, name) for name in settings.cues for field in ("probability", "on")]
+        self._series = [("expression", text) for text in texts] + [("prediction", name) for name in self.predictions]
+        self._series += self._cue_series
+        self._spool = Spool()
+
+    def add(self, played: Played) -> None:
+        cues, predictions = played.outputs.cues, played.outputs.predictions
+        columns = [played.elapsed_s, *self._evaluator.run(played.chunk.values, played.steps_s, played.breaks).T]
+        columns += [predictions[name] for name in self.predictions]
+        columns += [cues[name][field] for field, name in self._cue_series]
+        self._spool.append(np.array(columns, np.float64))
+
+    def line(self, kind: str, name: str, start_s: float, end_s: float) -> tuple[Floats, Floats]:
+        """Times and values. Where rows crowd, each stretch is drawn by its extremes, so that no spike is lost."""
+        stretch_s = max(end_s - start_s, 1e-9) / STRETCHES
+        points = [np.empty((2, 0))]
+        for part in self._spool.parts([0, 1 + self._series.index((kind, name))]):
+            times_s, values = part[:, (part[0] >= start_s) & (part[0] <= end_s)]
+            values[np.isinf(values)] = np.nan
+            if len(firsts := np.flatnonzero(np.diff((times_s - start_s) // stretch_s, prepend=-1))):
+                extremes = np.column_stack([np.fmin.reduceat(values, firsts), np.fmax.reduceat(values, firsts)])
+                points.append(np.array([np.repeat(times_s[firsts], 2), extremes.ravel()]))
+        times_s, values = np.hstack(points)
+        return times_s, values
