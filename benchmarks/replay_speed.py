@@ -1,8 +1,11 @@
-"""How fast `coagent replay` is on an hour of 16 signals at 100 Hz, for each file type.
+"""The time and memory that `coagent replay` takes, through the command line.
 
-    python benchmarks/replay_speed.py [--minutes 60] [--read-only]
+    python benchmarks/replay_speed.py [target] [formats] [sizes] [length] [--minutes M]
 
-Reading is set beside the plain library call that only loads the same file.
+target   an hour of 16 signals at 100 Hz with one cue, and a small file (the default, with formats)
+formats  each file type, only read, at M minutes and ten times that, beside the library call that only loads it
+sizes    1 to 256 signals and 1 Hz to 2 kHz, with one cue
+length   one cue and a report, at M minutes and ten times that; --minutes 60 makes it ten hours
 """
 
 import argparse
@@ -11,22 +14,25 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import psutil
 from rosbags.rosbag2 import StoragePlugin, Writer
 from rosbags.typesys import Stores, get_typestore
-from scipy.io import loadmat, savemat
+from scipy.io import savemat
 
-from coagent.recordings.read import read_recording
+from coagent.reports.terminal import print_table
 
 RATE_HZ, SIGNALS = 100, 16
+COSTS = ["Wall (s)", "CPU (s)", "Peak (MB)"]
 
 
-def make_frame(minutes):
-    time_s = np.arange(int(minutes * 60 * RATE_HZ)) / RATE_HZ
-    waves = np.sin(time_s[:, None] * np.linspace(1, 4, SIGNALS))
+def make_frame(rows, signals=SIGNALS, rate_hz=RATE_HZ, period_s=6):
+    time_s = np.arange(int(rows)) / rate_hz
+    waves = np.sin(time_s[:, None] * np.linspace(1, 4, signals) * 2 * np.pi / period_s)
     noisy = waves + np.random.default_rng(0).normal(0, 0.02, waves.shape)
     return pd.DataFrame(noisy.round(6)).add_prefix("s").assign(time_s=time_s)
 
@@ -60,56 +66,93 @@ def write_european(frame, path):
 
 
 FORMATS = {
-    "plain.csv": (lambda frame, path: frame.to_csv(path, index=False), pd.read_csv),
-    "dates-and-commas.csv": (
-        write_european,
-        lambda path: pd.read_csv(path, sep=";", decimal=",", parse_dates=["time_s"]),
-    ),
-    "blanks.txt": (lambda frame, path: frame.to_csv(path, sep=" ", index=False), lambda p: pd.read_csv(p, sep=r"\s+")),
+    "plain.csv": (lambda frame, path: frame.to_csv(path, index=False), "pd.read_csv(path)"),
+    "dates-and-commas.csv": (write_european, "pd.read_csv(path, sep=';', decimal=',', parse_dates=['time_s'])"),
+    "blanks.txt": (lambda frame, path: frame.to_csv(path, sep=" ", index=False), r"pd.read_csv(path, sep=r'\s+')"),
     "lines.jsonl": (
         lambda frame, path: frame.to_json(path, orient="records", lines=True),
-        lambda path: pd.read_json(path, lines=True),
+        "pd.read_json(path, lines=True)",
     ),
-    "table.parquet": (pd.DataFrame.to_parquet, pd.read_parquet),
-    "fields.npy": (lambda frame, path: np.save(path, frame.to_records(index=False)), np.load),
-    "vectors.mat": (lambda frame, path: savemat(path, {name: frame[name].to_numpy() for name in frame}), loadmat),
+    "table.parquet": (pd.DataFrame.to_parquet, "pd.read_parquet(path)"),
+    "fields.npy": (lambda frame, path: np.save(path, frame.to_records(index=False)), None),
+    "vectors.mat": (lambda frame, path: savemat(path, {name: frame[name].to_numpy() for name in frame}), None),
     "lerobot": (write_lerobot, None),
     "bag": (write_bag, None),
 }
 
 
-def timed(function, *arguments, **options):
-    start = time.perf_counter()
-    function(*arguments, **options)
-    return time.perf_counter() - start
+def measure(*words):
+    """A Python process's costs, sampled while it runs."""
+    began_s, cpu_s, peak = time.perf_counter(), 0, 0
+    process = psutil.Popen([sys.executable, *words], stdout=subprocess.DEVNULL)
+    while process.poll() is None:
+        with suppress(psutil.Error):
+            cpu_s, peak = sum(process.cpu_times()[:2]), max(peak, process.memory_info().rss)
+        time.sleep(0.01)
+    if process.returncode:
+        raise SystemExit(f"Failed: {words}")
+    return [f"{time.perf_counter() - began_s:.2f}", f"{cpu_s:.2f}", f"{peak / 1e6:.0f}"]
 
 
-def time_command(path, *flags):
-    words = [sys.executable, "-m", "coagent", "replay", path, "--when", "s0 > 0.9", "--lead", "0.5", *flags]
-    return timed(subprocess.run, words, check=True, capture_output=True)
+def replay(path, *flags, lead_s=None):
+    cue = ["--when", "s0 > 0.9", "--lead", str(lead_s)] if lead_s else []
+    return measure("-m", "coagent", "replay", path, *cue, *flags)
+
+
+def target(folder, minutes):
+    small, hour = folder / "small.csv", folder / "hour.csv"
+    make_frame(30 * RATE_HZ).to_csv(small, index=False)
+    make_frame(3600 * RATE_HZ).to_csv(hour, index=False)
+    replay(small, "--report", folder / "report.html", lead_s=0.5)  # compiles
+    everything = ["--report", folder / "report.html", "--outputs", folder / "steps.csv", "--save", folder / "a.agent"]
+    rows = [
+        ["Python, importing pandas", *measure("-c", "import pandas")],
+        ["30 s, only read", *replay(small)],
+        ["30 s, one cue", *replay(small, lead_s=0.5)],
+        ["30 s, one cue, report", *replay(small, *everything[:2], lead_s=0.5)],
+        ["An hour, one cue", *replay(hour, lead_s=0.5)],
+        ["An hour, one cue, report, outputs, save", *replay(hour, *everything, lead_s=0.5)],
+    ]
+    print_table(["16 signals at 100 Hz", *COSTS], rows)
+
+
+def formats(folder, minutes):
+    rows = []
+    for name, (write, load) in FORMATS.items():
+        for length in (minutes, 10 * minutes):
+            write(make_frame(length * 60 * RATE_HZ), path := folder / f"{length:g}-{name}")
+            rows.append([name, f"{length:g}", *replay(path)])
+        if load:
+            rows[-1] += measure("-c", f"import sys, pandas as pd; path = sys.argv[1]; {load}", path)[1:]
+    print_table(["Only read", "Minutes", *COSTS, "pandas: CPU (s)", "Peak (MB)"], rows)
+
+
+def sizes(folder, minutes):
+    rows, count = [], minutes * 60 * RATE_HZ
+    for signals, rate_hz in [(1, 100), (16, 100), (64, 100), (256, 100), (16, 1), (16, 2000)]:
+        lead_s = max(0.5, 5 / rate_hz)
+        make_frame(count, signals, rate_hz, 12 * lead_s).to_parquet(folder / "sizes.parquet")
+        rows.append([signals, rate_hz, lead_s, *replay(folder / "sizes.parquet", lead_s=lead_s)])
+    print_table([f"Signals ({count:,.0f} rows)", "Hz", "Lead (s)", *COSTS], rows)
+
+
+def length(folder, minutes):
+    rows = []
+    for each in (minutes, 10 * minutes):
+        make_frame(each * 60 * RATE_HZ).to_csv(folder / "long.csv", index=False)
+        rows.append([f"{each:g}", *replay(folder / "long.csv", "--report", folder / "report.html", lead_s=0.5)])
+    print_table(["Minutes of CSV, with a cue and a report", *COSTS], rows)
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--minutes", type=float, default=60)
-    parser.add_argument("--read-only", action="store_true", help="do not time whole commands")
+    parts = {part.__name__: part for part in (target, formats, sizes, length)}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("parts", nargs="*", default=["target", "formats"])
+    parser.add_argument("--minutes", type=float, default=2)
     args = parser.parse_args()
-    frame = make_frame(args.minutes)
-    print(f"{len(frame):,} rows of {SIGNALS} signals\n{'File':<24}{'Read (s)':>10}{'Library alone (s)':>20}")
     with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        for file, (write, load) in FORMATS.items():
-            write(frame, folder / file)
-            ours = min(timed(read_recording, folder / file) for _ in range(2))
-            print(f"{file:<24}{ours:>10.2f}" + (f"{timed(load, folder / file):>20.2f}" if load else ""))
-        if args.read_only:
-            return
-        frame.head(30 * RATE_HZ).to_csv(folder / "short.csv", index=False)
-        time_command(folder / "short.csv")  # compiles
-        print(f"\nWhole command, 30 s of data: {time_command(folder / 'short.csv'):.1f} s")
-        print(f"Whole command, plain.csv: {time_command(folder / 'plain.csv'):.1f} s")
-        extras = ["--report", folder / "report.html", "--outputs", folder / "steps.csv", "--save", folder / "a.agent"]
-        print(f"With --report, --outputs and --save: {time_command(folder / 'plain.csv', *extras):.1f} s")
+        for part in args.parts:
+            parts[part](Path(name), args.minutes)
 
 
 if __name__ == "__main__":

@@ -37,7 +37,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="INPUT",
         help="also measure real sound onsets, through the default microphone or this input",
     )
-    parser.add_argument("--volume", type=float, default=0.2, help="from 0 to 1 (default: %(default)s)")
+    parser.add_argument("--volume", type=float, default=0.2, metavar="SHARE", help="from 0 to 1 (default: %(default)s)")
     parser.add_argument("--fullscreen", action="store_true", help="measure in full screen")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
 
@@ -46,7 +46,7 @@ def run(args: argparse.Namespace) -> int:
     from coagent.reports.terminal import print_json, print_text
 
     findings = []
-    for finding in _findings(_checks(args), announce=not args.json):
+    for finding in _findings(_checks(args)):
         findings.append(finding)
         if not args.json:
             print_text(f"{finding.status:8} {finding.check:14} {finding.message}", STYLES[finding.status])
@@ -76,16 +76,16 @@ def _checks(args: argparse.Namespace) -> dict[str, Check]:
 
     checks: dict[str, Check] = {"install": check_install, "agent": check_agent}
     checks |= {"sound": partial(output, "sound"), "window": window}
-    checks |= {choice.partition(":")[0]: partial(output, choice) for choice in args.output}
+    if any(choice.partition(":")[0] == "sound" for choice in args.output):
+        del checks["sound"]
+    checks |= {choice: partial(output, choice) for choice in args.output}
     return {part: check for part, check in checks.items() if part not in args.skip}
 
 
-def _findings(checks: dict[str, Check], announce: bool) -> Iterator["Finding"]:
+def _findings(checks: dict[str, Check]) -> Iterator["Finding"]:
     from coagent.senses.checkup.findings import Finding
 
     for part, check in checks.items():
-        if part == "agent" and announce:
-            print("Starting an agent. The first start compiles it, which can take a minute or two.", flush=True)
         try:
             yield from check()
         except (CoAgentError, ImportError, OSError) as error:

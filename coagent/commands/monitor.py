@@ -10,13 +10,11 @@ from coagent.commands.listening import add_listening_arguments
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add_listening_arguments(parser)
-    parser.add_argument(
-        "--seconds", type=float, help="the time span (default: to suit the partner's leads and horizons)"
-    )
+    parser.add_argument("--span", type=float, metavar="S", help="seconds on show (default: to suit the questions)")
 
 
 def run(args: argparse.Namespace) -> int:
     from coagent.senses.monitor.watch import watch
 
-    watch(args.address, args.partner, args.keys, args.seconds, args.fullscreen)
+    watch(args.address, args.partner, args.keys, args.span, args.fullscreen)
     return 0

@@ -11,10 +11,11 @@ import pandas as pd
 
 from coagent.errors import CoAgentError
 from coagent.recordings.cells import MISSING, tidy
-from coagent.recordings.layout import COMMENT, Layout, column_names, find_layout, is_value, split
+from coagent.recordings.layout import COMMENT, Layout, column_names, find_layout, is_value, lines_of, split
 from coagent.recordings.recording import Hints, Table, counted
 
-BLOCK_CHARACTERS = 1 << 21  # also the longest line
+BLOCK_CHARACTERS = 1 << 21
+LONGEST_LINE = SAMPLE_CHARACTERS = 1 << 20
 SAMPLE_LINES = 2000
 MAX_FOOTER_LINES = 20
 SUMMARY = re.compile(r"(totals?|sum|mean|average):?")
@@ -22,10 +23,10 @@ SUMMARY = re.compile(r"(totals?|sum|mean|average):?")
 
 def read_delimited(path: Path, hints: Hints) -> Table:
     with path.open(encoding=hints.encoding) as file:
-        sample = file.read(BLOCK_CHARACTERS)
+        sample = file.read(SAMPLE_CHARACTERS)
     if "\0" in sample.rstrip("\0"):
         raise CoAgentError("It holds zero bytes, so it is not a table of text. If it is UTF-16, add --encoding utf-16.")
-    lines = sample.rstrip("\0").split("\n")[: -1 if len(sample) == BLOCK_CHARACTERS else None][:SAMPLE_LINES]
+    lines = lines_of(sample)[: -1 if len(sample) == SAMPLE_CHARACTERS else None][:SAMPLE_LINES]
     layout = find_layout(lines)
     rows = Rows(layout, lines[: layout.first_line], hints.decimal or layout.decimal)
     decimal = rows.decimal or ("," if layout.separator == ";" else None)
@@ -34,14 +35,18 @@ def read_delimited(path: Path, hints: Hints) -> Table:
 
 def _block(file: TextIO) -> str:
     """Whole lines, which do not end inside quotation marks unless those go on for very long."""
-    text = file.read(BLOCK_CHARACTERS) + (rest := file.readline(BLOCK_CHARACTERS))
-    if len(rest) == BLOCK_CHARACTERS:
-        raise CoAgentError(f"It has a line of more than {BLOCK_CHARACTERS:,} characters.")
+    text = file.read(BLOCK_CHARACTERS) + (rest := file.readline(LONGEST_LINE))
+    if len(rest) == LONGEST_LINE:
+        raise CoAgentError(f"It has a line of more than {LONGEST_LINE:,} characters.")
     quotes, more = text.count('"'), list[str]()
-    while quotes % 2 and len(more) < SAMPLE_LINES and (line := file.readline(BLOCK_CHARACTERS)):
+    while quotes % 2 and len(more) < SAMPLE_LINES and (line := file.readline(LONGEST_LINE)):
         quotes += line.count('"')
         more.append(line)
     return text + "".join(more)
+
+
+def _is_word(cell: str) -> bool:
+    return cell[:1].isalpha() and not is_value(cell) and tidy(cell) not in MISSING
 
 
 class Rows:
@@ -52,7 +57,7 @@ class Rows:
         self.names = column_names(layout)
         self.notes: list[str] = []
         self._has_number = re.compile(rf'(?:^|[{layout.separator}\t])[ "]*[^\w\s]?\d').search
-        self._above = {line for line in above if line.strip(layout.separator)}
+        self._above = {line for line in above if any(map(_is_word, self._split(line)))}
         self._line = layout.first_line + 1  # the number of the first line in the block
         self._short, self._first_short = 0, 0
         if (skipped := sum(line[:1].isdecimal() for line in above)) > MAX_FOOTER_LINES:
@@ -69,7 +74,7 @@ class Rows:
                 following = _block(file)
                 if len(following) < BLOCK_CHARACTERS:  # the last block is long, so that it holds all of any footer
                     text, following = text + following, ""
-                lines = text.rstrip("\0").split("\n")
+                lines = lines_of(text)
                 self._drop_words(lines)
                 if not following:
                     self._drop_footer(lines)
@@ -89,7 +94,7 @@ class Rows:
         for place, line in enumerate(lines):
             if line[:1].isdecimal():
                 continue
-            if COMMENT.match(line) or (line in self._above and not self._is_values(line)):
+            if line in self._above or COMMENT.match(line):
                 lines[place] = ""
             elif not self._has_number(line) and self._is_header(line, "".join(lines[place + 1 : place + 2])):
                 raise CoAgentError(
@@ -97,14 +102,10 @@ class Rows:
                     "own, or start the line with # if it is no header."
                 )
 
-    def _is_values(self, line: str) -> bool:
-        return all(is_value(cell) or tidy(cell) in MISSING for cell in self._split(line))
-
     def _is_header(self, line: str, below: str) -> bool:
         cells = self._split(line)
-        words = {cell for cell in cells if not is_value(cell) and tidy(cell) not in MISSING and cell[0] != "#"}
-        wordy = len(words) > max(1, len(cells) / 2, self.layout.text_columns)
-        return wordy and len(cells) == len(self._split(below))
+        misplaced = {cell for place, cell in enumerate(cells) if place in self.layout.numeric and _is_word(cell)}
+        return len(misplaced) > 1 and len(cells) == len(self._split(below))
 
     def _drop_footer(self, lines: list[str]) -> None:
         """Totals and remarks below the data, and a last line that was cut off."""
@@ -120,8 +121,7 @@ class Rows:
             lines[-1] = ""
 
     def _is_label(self, cell: str) -> bool:
-        is_word = cell[:1].isalpha() and not is_value(cell) and tidy(cell) not in MISSING
-        return SUMMARY.fullmatch(tidy(cell)) is not None or (is_word and self.layout.starts_with_value)
+        return SUMMARY.fullmatch(tidy(cell)) is not None or (_is_word(cell) and 0 in self.layout.numeric)
 
     def _parse(self, lines: list[str]) -> pd.DataFrame:
         try:

@@ -57,7 +57,7 @@ def _batches(lines: Iterator[tuple[int, str]], notes: list[str]) -> Iterator[pd.
         try:
             records.append(_decode(line))
         except json.JSONDecodeError as error:
-            if next(lines, None) or error.msg == "Extra data":
+            if next(lines, None) or line.endswith("}\n") or error.msg == "Extra data":
                 raise CoAgentError(f"Line {number} is not valid JSON: {error.msg}.") from error
             notes.append("The last line was cut off, and was skipped.")
         if (size := size + len(line)) > BATCH_CHARACTERS:

@@ -22,6 +22,7 @@ COMMENT = re.compile(r"\s*(#(?![A-Z/]+[\d/]*[!?]|N/A)|%|//)+")  # not a spreadsh
 MOMENT = re.compile(
     r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}([t ].*)?|.{0,24}\d:\d\d[\d:.,]*(z| ?[ap]m| ?[+-][\d:]+| \d{4})?|[\d.]+ sec"
 )
+QUOTED = re.compile(r'(?<![^\t;|, \n])"(?:[^"]|""){0,10000}+"(?![^\t;|, \n])')
 
 Row = list[str]
 
@@ -33,9 +34,17 @@ class Layout:
     header: list[Row]  # no rows, or one to three, each as wide as the table
     width: int
     filled: int  # how many cells a row usually has, without empty ones at its end
-    text_columns: int
-    starts_with_value: bool
+    numeric: frozenset[int]  # the columns that mostly hold numbers or times
     decimal: str | None
+
+
+def lines_of(text: str) -> list[str]:
+    """A row with line breaks in a quoted cell is put on its first line, and its other lines are left empty."""
+    lines = text.rstrip("\0").split("\n")
+    if '"' not in text or not any(line.count('"') % 2 for line in lines):
+        return lines
+    rows = QUOTED.sub(lambda cell: cell[0].replace("\n", "\r"), "\n".join(lines)).split("\n")
+    return [line for row in rows for line in (row.replace("\r", " "), *[""] * row.count("\r"))]
 
 
 def split(line: str, separator: str) -> Row:
@@ -86,8 +95,8 @@ def find_layout(lines: list[str]) -> Layout:
             width = max([width, len(row), *map(len, header)])
             decimal = decimal_mark(tidy(cell) for row in body for cell in row)
             header = [row + [""] * (width - len(row)) for row in header]
-            text_columns = sum(vote < 0 for vote in votes.values())
-            return Layout(separator, number, header, width, filled, text_columns, votes[0] > 0, decimal)
+            numeric = frozenset(place for place, vote in votes.items() if vote > 0)
+            return Layout(separator, number, header, width, filled, numeric, decimal)
         above.append((number, row))
     raise CoAgentError("It has no rows of numbers below its header.")
 
@@ -102,7 +111,7 @@ def _is_one_column(lines: list[str]) -> bool:
 
 
 def _is_data(row: Row, votes: Counter[int], headed: bool) -> bool:
-    readable = [is_value(cell) for place, cell in _present(row) if votes[place] >= 0]
+    readable = [is_value(cell) for place, cell in _present(row) if votes[place] >= 0 or is_value(cell)]
     if not readable:
         return headed and any(row) and not _present(row) and "-" not in row  # NaN,NaN is data, and -,- is units
     # Channels are often named by number: "time,1,2,3", or ",0,1,2" as pandas writes them.

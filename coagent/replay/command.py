@@ -19,6 +19,8 @@ def replay(args: argparse.Namespace) -> None:
         from coagent.replay.learning import learn  # only this needs the compiler, which is slow to load
 
         learn(*prepare(args.file, hints, changes, args.agent), args)
+    elif args.settings:
+        raise CoAgentError(f"{args.settings} asks no question. Add a table such as [cues.contact] to it.")
     elif args.report or args.outputs or args.save:
         raise CoAgentError("There is nothing to learn yet. Add --when and --lead, --predict, or --settings.")
     else:

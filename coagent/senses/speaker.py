@@ -9,6 +9,7 @@ import signal
 import sys
 import threading
 from collections import deque
+from contextlib import suppress
 from queue import Empty, SimpleQueue
 from time import perf_counter, sleep
 from typing import Any
@@ -44,9 +45,10 @@ class Speaker:
     def fill(self, block: NDArray[np.float32], frames: int, clock: Any, status: Any) -> None:
         now_s = perf_counter()
         self.blocks += 1
-        # PortAudio's clock has its own zero, so only this difference is used. Some drivers leave it unset.
+        # PortAudio's clock has its own zero, so only this difference is used. Some drivers leave both times unset,
+        # while WASAPI gives two equal times whenever its queue is empty.
         ahead_s = clock.outputBufferDacTime - clock.currentTime
-        heard_s = now_s + (ahead_s if 0 < ahead_s < 1 else self.latency_s)
+        heard_s = now_s + (ahead_s if clock.outputBufferDacTime and 0 <= ahead_s < 1 else self.latency_s)
         while self.commands:
             self._obey(self.commands.popleft(), heard_s)
         if self.closing:
@@ -87,6 +89,20 @@ class Speaker:
             messages.send(sys.stdout.buffer, report)
 
 
+def find_device(sounddevice: Any, choice: str, kind: str) -> Any:
+    """The "input" or "output" with this number or part of a name, or the default one.
+
+    Windows lists each device once for each of its sound systems, and defaults to the slowest, MME.
+    """
+    if choice.isdecimal():
+        return sounddevice.query_devices(int(choice), kind)
+    for host in sounddevice.query_hostapis():
+        if "WASAPI" in host["name"]:
+            with suppress(ValueError, sounddevice.PortAudioError):
+                return sounddevice.query_devices(f"{choice} WASAPI" if choice else host[f"default_{kind}_device"], kind)
+    return sounddevice.query_devices(choice or None, kind)
+
+
 def open_speaker(volume: float, choice: str) -> tuple[Speaker, Any]:
     """A speaker and its running stream, on the device with this name or number, or on the default one."""
     try:
@@ -97,10 +113,13 @@ def open_speaker(volume: float, choice: str) -> tuple[Speaker, Any]:
     if not outputs:
         raise CoAgentError("There is no sound device. Plug in headphones or speakers.")
     try:
-        device = sounddevice.query_devices(int(choice) if choice.isdecimal() else choice or None, "output")
+        device = find_device(sounddevice, choice, "output")
         speaker = Speaker(device["default_samplerate"], volume)
+        host = sounddevice.query_hostapis(device["hostapi"])["name"]
+        # WASAPI fits stereo to a device that is set to surround only if it is allowed to.
+        shared = sounddevice.WasapiSettings(auto_convert=True) if "WASAPI" in host else None
         stream = sounddevice.OutputStream(
-            speaker.mixer.rate_hz, BLOCK_FRAMES, device["index"], 2, "float32", "low", callback=speaker.fill
+            speaker.mixer.rate_hz, BLOCK_FRAMES, device["index"], 2, "float32", "low", shared, speaker.fill
         )
         speaker.latency_s = stream.latency
         stream.start()
@@ -110,7 +129,7 @@ def open_speaker(volume: float, choice: str) -> tuple[Speaker, Any]:
         raise CoAgentError(f"Cannot open the sound device in stereo: {cause}. Choose one of {listed}.") from error
     facts = {
         "device": device["name"],
-        "host_api": sounddevice.query_hostapis(device["hostapi"])["name"],
+        "host_api": host,
         "rate_hz": f"{stream.samplerate:g}",
         "block_frames": str(BLOCK_FRAMES),
         "latency_ms": f"{stream.latency * 1000:.1f}",

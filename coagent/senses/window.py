@@ -32,6 +32,7 @@ class Window:
             pygame.display.quit()  # left by drawing off screen, which can use this window's display instead
         os.environ.setdefault("SDL_RENDER_SCALE_QUALITY", "linear")
         os.environ.setdefault("SDL_HINT_RENDER_SCALE_QUALITY", "1")  # pygame's switch for sizes between whole multiples
+        os.environ.setdefault("SDL_WINDOWS_DPI_AWARENESS", "permonitorv2")  # or Windows enlarges it past the screen
         flags = pygame.SCALED | (pygame.FULLSCREEN if fullscreen else pygame.RESIZABLE)
         try:
             _start_display()

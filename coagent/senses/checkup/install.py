@@ -21,6 +21,7 @@ EXTRAS = {
     "ros": "rosbags",
     "vibration": "serial",
 }
+PLUGIN_KINDS = ("commands", "outputs", "sources", "tasks", "experiments")
 RATE_HZ = 50
 STEPS = 5000
 
@@ -66,9 +67,7 @@ def _libraries() -> Finding:
 
 
 def _plugins() -> Finding:
-    points = [
-        point for kind in ("commands", "outputs", "sources", "tasks") for point in entry_points(group=f"coagent.{kind}")
-    ]
+    points = [point for kind in PLUGIN_KINDS for point in entry_points(group=f"coagent.{kind}")]
     faults = []
     for point in points:
         try:
@@ -77,4 +76,4 @@ def _plugins() -> Finding:
             faults.append(f"{point.name} ({error})")
     if faults:
         return Finding("plug-ins", "failed", f"Cannot load {', '.join(faults)}. Install their packages again.")
-    return Finding("plug-ins", "ok", f"All {len(points)} commands, outputs, sources and tasks load.")
+    return Finding("plug-ins", "ok", f"All {len(points)} commands, outputs, sources, tasks and experiments load.")

@@ -13,6 +13,7 @@ from coagent.senses import tones
 from coagent.senses.checkup.findings import Finding, timing
 from coagent.senses.device import CueDevice, Onset, plain_output
 from coagent.senses.sound import Sound
+from coagent.senses.speaker import find_device
 
 PIPS = 20
 PIP = (tones.Tone(1000, 0.03),)
@@ -52,6 +53,8 @@ def _time_sound(sound: Sound) -> Iterator[Finding]:
     figures: dict[str, float] = {"count": sound.underflows}
     if sound.underflows:
         yield Finding("underflows", "warning", f"{sound.underflows} gaps in the sound. Close other programs.", figures)
+    elif "WASAPI" in sound.describe()["host_api"]:
+        yield Finding("underflows", "note", "WASAPI does not report gaps in the sound. Listen for clicks.")
     else:
         yield Finding("underflows", "ok", "None.", figures)
 
@@ -69,7 +72,7 @@ def _loop_back(sound: Sound, choice: str) -> Finding:
         levels.append(np.abs(block[:, 0]))
 
     try:
-        device = int(choice) if choice.isdecimal() else choice or None
+        device = find_device(sounddevice, choice, "input")["index"]
         stream = sounddevice.InputStream(device=device, channels=1, latency="low", callback=keep)
         with stream:
             sleep(0.3)

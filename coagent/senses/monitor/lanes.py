@@ -59,7 +59,10 @@ class _Painter:
     def cue(self, lane: pygame.Rect, name: str) -> None:
         question, rows = self.history.settings.cues[name], len(self.ages_s)
         keys = [("— probability", theme.TEXT), ("█ cue on", theme.WARNING), ("▼ event", theme.DANGER)]
-        chart = self._chart(lane, name, question.in_words(), keys, (0, 1))
+        about = question.in_words()
+        if name in self.output.cues and (lead_s := self.output.cues[name].lead_s) is not None:
+            about = f"{f'{lead_s:g} s' if lead_s else 'no cue'} before {question.when} (automatic)"
+        chart = self._chart(lane, name, about, keys, (0, 1))
         chart.shade(self.history.series("on", name, rows), CUE_SHADE)
         chart.shade(self.history.series("happening", name, rows), theme.DANGER, height=4)
         chart.mark(np.flatnonzero(np.diff(self.history.series("events", name, rows)) > 0) + 1, theme.DANGER)

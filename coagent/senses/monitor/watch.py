@@ -90,7 +90,7 @@ def ask(address: str, keys: Path | None, partner: str) -> Answer | None:
 def watch(address: str, partner: str | None, keys: Path | None, span_s: float | None, fullscreen: bool) -> None:
     """Show the monitor until its window is closed."""
     if span_s is not None:
-        check_number("--seconds", span_s, *SPAN_RANGE_S)
+        check_number("--span", span_s, *SPAN_RANGE_S)
     with (
         ThreadPoolExecutor(1) as asker,
         Listener(address, partner, keys) as listener,

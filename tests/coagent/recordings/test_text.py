@@ -86,16 +86,65 @@ SAME = {
             "%d.%m.%Y %H:%M:%S.%f",
             "%d %b %Y %H:%M:%S.%f",
             "%H:%M:%S.%f",
+            "%I:%M:%S.%f %p",
+            "%d-%b-%Y %H:%M:%S.%f",
+            "%Y/%m/%d %H:%M:%S.%f",
+            "%Y-%m-%d %I:%M:%S.%f %p",
+            "%Y-%m-%d %H:%M:%S.%f UTC",
+            "%d/%m/%y %H:%M:%S.%f",
+            "%a %b %d %H:%M:%S.%f %Y",
         )
     },
     "date and time apart": text("date,time,load,grip", times=MOMENTS.strftime("%Y-%m-%d,%H:%M:%S.%f")),
+    "totals of several kinds": CLEAN + "\nMean,5,6\nStDev,1,1\nEnd of data\n",
+    "spare separators on one line": CLEAN.replace("\n1.0,", ",,,\n1.0,"),
+    "zero bytes after a power cut": CLEAN + "\0" * 300,
+    "a remark of two lines": text("time,load,grip,remarks", '{t},{x},{g},"so far,\nso good"'),
+    "a name of two lines": text('time,"load\n(N)",grip'),
+    "German spreadsheet": CLEAN.replace(",0\n", ",FALSCH\n").replace(",1\n", ",WAHR\n").translate({44: 59, 46: 44}),
+    "Swiss digit groups": text(row="{t};{x:,};{g}").replace("time,load,", "time;load;").replace(",", "\u2019"),
+    "units in a row": text("time,load,grip\n[ms],[N],[]", times=np.arange(ROWS) * 20),
+    "minutes and seconds past the hour": text(times=MOMENTS.strftime("%M:%S.%f")),
+    "milliseconds after a colon": text(times=[moment.strftime("%H:%M:%S:%f")[:-3] for moment in MOMENTS]),
+    "pandas durations": text(times=MOMENTS - MOMENTS[0]),
+    "MATLAB timetable": text("Time,load,grip", "{t} sec,{x},{g}"),
+    "newest first, past midnight": "\n".join(
+        ["time,load,grip", *text(times=MOMENTS.strftime("%H:%M:%S.%f")).splitlines()[:0:-1]]
+    ),
+    "LabVIEW": text(
+        "LabVIEW Measurement,\nWriter_Version,2\nDate,2024/01/02\nTime,12:00:00.123\n***End_of_Header***,\n,\n"
+        "Channels,2,,\nSamples,200,200,\nDate,2024/01/02,2024/01/02,\nTime,12:00:00.12,12:00:00.12,\n"
+        "Y_Unit_Label,Volts,Volts,\nX_Dimension,Time,Time,\nX0,0.0E+0,0.0E+0,\nDelta_X,0.02,0.02,\n"
+        "***End_of_Header***,,,\nX_Value,load,grip,Comment"
+    ).replace(",", "\t"),
+    "Qualisys": text(
+        "NO_OF_FRAMES,200\nFREQUENCY,50\nTIME_STAMP,2024-01-02 12:00:00.123,4711.5\nDATA_INCLUDED,3D\n"
+        "MARKER_NAMES,a,b,c,d\nTRAJECTORY_TYPES,Measured,Mixed,Measured,Measured\nFrame,Time,load,grip",
+        "{i},{t},{x},{g}",
+    ).replace(",", "\t"),
+    "Delsys": text(
+        "Label: load Sampling frequency: 5.000000e+001 Number of points: 200 X start: 0.000000e+000 Unit: V\n"
+        "System Gain: 300 A/D Gain: 1 Bit Resolution: 16 Bias: 0\nX[s],load,X[s],grip",
+        "{t},{x},{t},{g}",
+    ),
+    "OpenSim": text("walk\nversion=1\nnRows=200\nnColumns=3\nendheader\ntime,load,grip").replace(",", "\t"),
+    "LabChart": text(
+        "Interval=,0.02 s\nExcelDateTime=,4.5e+04,02/01/2024 12:00:00.1\nTimeFormat=,StartOfBlock\n"
+        "DateFormat=,\ntime,load,grip"
+    ),
+    "Arduino's serial monitor": text("Starting...\nReady\nmillis,load,grip", "{ms},{x},{g}"),
     "whole seconds": text(times=MOMENTS.strftime("%Y-%m-%d %H:%M:%S")),
 }
 
 
 @pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("in_parts", [False, True])
 @pytest.mark.parametrize("form", SAME)
-def test_gives_the_clean_recording(read, form):
+def test_gives_the_clean_recording(read, form, in_parts, monkeypatch):
+    if in_parts:
+        monkeypatch.setattr("coagent.recordings.delimited.BLOCK_CHARACTERS", len(SAME[form]) // 5)
+        monkeypatch.setattr("coagent.recordings.recording.PART_ROWS", 67)
+        monkeypatch.setattr("coagent.recordings.timing.JUDGED_ROWS", 120)
     recording = read(SAME[form])
     assert recording.signals == ("load", "grip")
     np.testing.assert_array_equal(recording.values, np.column_stack([LOAD, GRIP]))
@@ -120,6 +169,10 @@ def test_gives_the_clean_recording(read, form):
         (text(row="{t},{x} N,{g}"), "'load' cannot be a signal: it is text, such as '0.0 N'"),
         (CLEAN.replace("\n1.0,", "\n1.0,1,"), "Line 52 has 4 values"),
         (CLEAN.replace(",", " ").replace("\n1.0 ", "\n"), "Line 52 has 2 values"),
+        (CLEAN + "\n" + text("time,grip,load"), "Line 203 starts a table with other columns"),
+        (CLEAN.replace("\n1.0,", '\n"1.0,'), "quotation mark"),
+        (text(times=[f"{8 + n // 60}:{n % 60:02}" for n in range(ROWS)]), "--time-unit s .* or --time-unit min"),
+        (text("time,sensor,load,grip", "{t},emg,{x},{g}\n{t},imu,1,{g}"), "one sensor's reading"),
         (text("time,load"), "Line 1 has 2 names"),
         (CLEAN.encode("utf-16"), "--encoding utf-16"),
         (CLEAN.replace("grip", "gr\xfcp").encode("cp1252"), "--encoding cp1252"),
@@ -192,3 +245,30 @@ def test_episodes_actions_and_rewards(read):
     assert recording.fields["action"].tolist() == [-1, 2, -1, 0]
     with pytest.raises(CoAgentError, match="whole numbers"):
         read(content, rate_hz=10, roles={"action": "pay"})
+
+
+def test_sensors_at_different_rates_are_never_put_side_by_side(read):
+    rows = [f"{n / 100},{n % 7}," + (f"{n / 25},{n % 3}" if n < 100 else ",") for n in range(400)]
+    content = "\n".join(["X[s],emg,X[s],acc", *rows])
+    fast, slow = read(content), read(content, time="X[s]_2")
+    assert [(each.signals, each.rate_hz, each.rows) for each in (fast, slow)] == [
+        (("emg",), 100, 400),
+        (("acc",), 25, 100),
+    ]
+    with pytest.raises(CoAgentError, match=r"another rate, so it needs --time 'X\[s\]_2'"):
+        read(content, wanted=["acc"])
+
+
+def test_a_short_line_is_told_of(read):
+    (note,) = read(CLEAN.replace(f"\n1.0,{LOAD[50]},", "\n1.0,")).notes
+    assert note.startswith("1 line had too few values, from line 52.")
+
+
+def test_a_column_is_judged_on_the_whole_file(read, monkeypatch):
+    monkeypatch.setattr("coagent.recordings.delimited.BLOCK_CHARACTERS", 300)
+    rows = [
+        f"{'ab'[n // 100] * (n % 100 == 0)},{n % 7 if n > 150 else ''},{n % 5 if n < 50 else 'ok'}" for n in range(200)
+    ]
+    recording = read("\n".join(["episode,late,remark", *rows]), rate_hz=10)
+    assert (recording.signals, recording.episodes) == (("late",), 2)
+    assert np.flatnonzero(recording.fields["restart"]).tolist() == [0, 100]
