@@ -1,156 +1,277 @@
 """Round trips through `coagent serve`, beside a bare pyzmq echo in the same run.
 
-The agent has 16 signals, one cue and 16 predictions, and the service saves to a state folder throughout. The echo is
-a REP socket in another process that returns the same request bytes. "added" is the service's median less the median
-of the same steps on a local agent, in echo round trips. The 32 partners are plain REQ sockets that take evenly
-spaced turns, each without waiting for the others' replies. Echo and service alternate in blocks, so that both meet
-the same machine.
+Each agent has one cue and up to 16 predictions, and meets an event every 63 samples. The echo is a REP socket in
+another process that returns the same request bytes. Contenders alternate in blocks, at the same pace, so that all meet
+the same machine. A time runs from sending a sample to having its reply.
+
+"added" is the service's median less that of the same steps on a local agent, in echo round trips. "wire" partners are
+plain sockets, each with a stream of its own. They take evenly spaced turns, and send on time whether or not they have
+been answered; "late" is how far behind that schedule the sender itself fell, at the 99th percentile.
 """
 
 import argparse
-import multiprocessing
+import select
+import subprocess
+import sys
 import tempfile
 import time
+from collections import deque
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
+import psutil
 import zmq
 from rich.console import Console
 from rich.table import Table
 
 from coagent import Client, CoAgent, Cue, Prediction, Settings
 from coagent.service.encoding import ENCODE, decode_reply
+from coagent.service.listener import Listener
 from coagent.service.live import LiveClient
-from coagent.service.messages import Answer, Hello, Step, extend
-from coagent.service.private import private_service
+from coagent.service.messages import Bye, Hello, Step, extend
+from coagent.service.private import service_process
 
-SIGNALS = tuple(f"s{index}" for index in range(16))
 BLOCKS = 4
+PRACTICE = 400  # samples before any timing, so that every agent is already cueing
+ROWS = 10_000
+MORE, EVENTS, READABLE = map(int, (zmq.SNDMORE, zmq.EVENTS, zmq.POLLIN))
+ECHO = """import zmq
+socket = zmq.Context().socket(zmq.REP)
+print(socket.bind_to_random_port("tcp://127.0.0.1"), flush=True)
+while True:
+    socket.send(socket.recv())"""
+VISITORS = """import sys, time
+from coagent import Client, Cue
+from coagent.service.inspector import Inspector
+inspector = Inspector(sys.argv[1])
+while True:
+    cues = {"high": Cue("s0 > 0.9", lead_s=0.1)}
+    client = Client([f"s{n}" for n in range(16)], 100, cues=cues, partner="visitor", address=sys.argv[1], reset=True)
+    print(flush=True)
+    time.sleep(0.25)
+    inspector.explain("p0")
+    time.sleep(0.25)
+    client.close()"""
 
 
-def settings(rate_hz):
-    predictions = {name: Prediction(name, horizon_s=15 / rate_hz) for name in SIGNALS}
-    return Settings(SIGNALS, rate_hz, {"high": Cue("s0 > 0.9", lead_s=10 / rate_hz)}, predictions)
+class Case(NamedTuple):
+    client: str  # Client, LiveClient, Listener or wire
+    rate_hz: int  # 0 for back to back
+    partners: int = 1
+    signals: int = 16
+    encoding: str = "msgpack"
+    disk: str = "state"  # none, state, or record, which includes state
+    visitors: bool = False  # twice a second, a new partner comes and goes, and an agent is explained
+
+    @property
+    def settings(self):
+        names, rate_hz = tuple(f"s{index}" for index in range(self.signals)), self.rate_hz or 100
+        predictions = {name: Prediction(name, horizon_s=15 / rate_hz) for name in names[:16]}
+        return Settings(names, rate_hz, {"high": Cue("s0 > 0.9", lead_s=10 / rate_hz)}, predictions)
+
+    def rows(self):
+        noise = np.random.default_rng(0).normal(0, 0.01, (ROWS, self.signals))
+        return (np.sin(np.arange(ROWS)[:, None] / np.linspace(10, 40, self.signals)) + noise).tolist()
 
 
-def make_rows(count=10_000):
-    noise = np.random.default_rng(0).normal(0, 0.01, (count, len(SIGNALS)))
-    return (np.sin(np.arange(count)[:, None] / np.linspace(10, 40, len(SIGNALS))) + noise).tolist()
-
-
-def echo_forever(pipe):
-    socket = zmq.Context().socket(zmq.REP)
-    pipe.send(socket.bind_to_random_port("tcp://127.0.0.1"))
-    while True:
-        socket.send(socket.recv())
+SUITES = {
+    "targets": [
+        Case(client, rate_hz, partners, encoding=encoding)
+        for client, rate_hz, partners in [("Client", 0, 1), ("Client", 1000, 1), ("wire", 1000, 1), ("wire", 100, 32)]
+        for encoding in ENCODE
+    ],
+    "clients": [Case("LiveClient", 1000), Case("Listener", 500), Case("Listener", 100, signals=256)],
+    "sizes": [Case("Client", 0, 1, signals, encoding) for signals in (1, 64, 256) for encoding in ENCODE],
+    "crowds": [
+        *(Case("wire", 100, partners) for partners in (1, 8, 32)),
+        Case("wire", 100, 32, visitors=True),
+        *(Case("wire", 100, 32, disk=disk) for disk in ("none", "record")),
+    ],
+}
 
 
 @contextmanager
-def echo_service():
-    spawn = multiprocessing.get_context("spawn")
-    ours, theirs = spawn.Pipe()
-    process = spawn.Process(target=echo_forever, args=(theirs,), daemon=True)
-    process.start()
-    try:
-        yield f"tcp://127.0.0.1:{ours.recv()}"
-    finally:
-        process.terminate()
+def script(source, *arguments):
+    """The first line that a script prints. It runs until the block ends."""
+    with subprocess.Popen([sys.executable, "-c", source, *arguments], stdout=subprocess.PIPE, text=True) as process:
+        try:
+            yield process.stdout.readline().strip()
+        finally:
+            process.kill()
 
 
-def connect(stack, address, first_frame):
-    socket = stack.enter_context(zmq.Context.instance().socket(zmq.REQ))
-    socket.linger = 0
+def connect(stack, kind, address):
+    socket = stack.enter_context(zmq.Context.instance().socket(kind))
+    socket.linger, socket.rcvtimeo = 0, 60_000
     socket.connect(address)
-    socket.send(first_frame)
-    socket.recv()
     return socket
 
 
-def time_calls(step, rows, first, seconds, rate_hz):
-    """Microseconds for each call; flat out if there is no rate."""
-    times, start = [], time.perf_counter()
-    while (now := time.perf_counter()) < start + seconds:
-        if rate_hz and (early_s := start + len(times) / rate_hz - now) > 0:
-            time.sleep(early_s)
-        began = time.perf_counter()
-        step(rows[(first + len(times)) % len(rows)])
-        times.append(1e6 * (time.perf_counter() - began))
-    return times
+class Caller:
+    """One partner that waits for each call to return."""
+
+    def __init__(self, call, case, rows):
+        self.call, self.case, self.rows, self.taken = call, case, rows, PRACTICE
+        self.times, self.late, self.seconds = [], [], 0.0
+        for row in rows[:PRACTICE]:
+            self.last = call(row)
+
+    def run(self, seconds):
+        start, first, rate_hz = time.perf_counter(), self.taken, self.case.rate_hz
+        while (now := time.perf_counter()) < start + seconds:
+            if rate_hz and (early_s := start + (self.taken - first) / rate_hz - now) > 0:
+                time.sleep(early_s)
+            began = time.perf_counter()
+            self.last = self.call(self.rows[self.taken % ROWS])
+            self.times.append(time.perf_counter() - began)
+            self.taken += 1
+        self.seconds += time.perf_counter() - start
 
 
-def time_crowd(sockets, encode, rows, first, seconds, rate_hz):
-    """Microseconds for each round trip, and the last reply. A partner waits only for its own reply."""
-    times, sent_at, poller, sent, start = [], {}, zmq.Poller(), 0, time.perf_counter()
-    while (running := (now := time.perf_counter()) < start + seconds) or sent_at:
-        turn, partner = divmod(first + sent, len(sockets))
-        early_s = start + sent / (rate_hz * len(sockets)) - now
-        if running and early_s <= 0 and sockets[partner] not in sent_at:
-            sent_at[sockets[partner]] = now
-            sockets[partner].send(encode(Step(rows[turn % len(rows)], partner=f"p{partner}", seq=turn + 1)))
-            poller.register(sockets[partner], zmq.POLLIN)
-            sent += 1
-        elif not sent_at:
-            time.sleep(early_s)
-        # ZeroMQ waits in whole milliseconds, so a send may be late but a reply is seen at once.
-        for socket, _ in poller.poll(0 if early_s <= 0 and sockets[partner] not in sent_at else 1) if sent_at else ():
-            reply = socket.recv()
-            times.append(1e6 * (time.perf_counter() - sent_at.pop(socket)))
-            poller.unregister(socket)
-    return times, reply
+class Crowd:
+    """Partners on DEALER sockets, framed as a REQ socket would frame them."""
+
+    def __init__(self, stack, address, case, rows):
+        self.case, self.rows, self.encode = case, rows, ENCODE[case.encoding]
+        self.sockets = [connect(stack, zmq.DEALER, address) for _ in range(case.partners)]
+        self.by_descriptor = {socket.fd: socket for socket in self.sockets}
+        self.times, self.late, self.seconds, self.taken = [], [], 0.0, PRACTICE * case.partners
+        self.sent_at = {}  # for each socket that awaits replies
+        for partner, socket in enumerate(self.sockets):
+            hello = self.encode(extend(case.settings, Hello, protocol=1, partner=f"p{partner}"))
+            self.ask(socket, [hello, *map(self.frame, range(partner, self.taken, case.partners))])
+            stack.callback(self.ask, socket, [self.encode(Bye(f"p{partner}", forget=True))])
+
+    @property
+    def last(self):
+        return decode_reply(self.reply)
+
+    def ask(self, socket, frames):
+        for frame in frames:
+            socket.send_multipart([b"", frame])
+        for _ in frames:
+            socket.recv_multipart()
+
+    def frame(self, number):
+        turn, partner = divmod(number, self.case.partners)
+        return self.encode(Step(self.rows[(turn + 211 * partner) % ROWS], partner=f"p{partner}", seq=turn + 1))
+
+    def run(self, seconds):
+        partners, period_s = self.case.partners, 1 / (self.case.rate_hz * self.case.partners)
+        frames = [self.frame(self.taken + number) for number in range(round(seconds / period_s))]
+        descriptors, start = list(self.by_descriptor), time.perf_counter()
+        for number, frame in enumerate(frames):
+            due = start + number * period_s
+            while (early_s := due - time.perf_counter()) > 0:
+                self.wait(early_s)
+            descriptor = descriptors[self.taken % partners]
+            self.sent_at.setdefault(descriptor, deque()).append(now := time.perf_counter())
+            self.by_descriptor[descriptor].send(b"", MORE)
+            self.by_descriptor[descriptor].send(frame)
+            self.late.append(now - due)
+            self.taken += 1
+            self.collect(descriptor)  # a send may use up the descriptor's signal
+        while self.sent_at:
+            self.wait(1.0)
+        self.seconds += max(seconds, time.perf_counter() - start)
+
+    def wait(self, seconds):
+        """ZeroMQ's own poll waits in whole milliseconds, which is three turns of a crowd."""
+        if not self.sent_at:
+            time.sleep(seconds)
+            return
+        for descriptor in select.select(list(self.sent_at), [], [], seconds)[0]:
+            self.collect(descriptor)
+
+    def collect(self, descriptor):
+        socket, sent_at = self.by_descriptor[descriptor], self.sent_at[descriptor]
+        while sent_at and socket.get(EVENTS) & READABLE:
+            socket.recv()
+            self.reply = socket.recv()
+            self.times.append(time.perf_counter() - sent_at.popleft())
+        if not sent_at:
+            del self.sent_at[descriptor]
 
 
-def one_partner(address, echo_address, rows, seconds, kind, encoding, rate_hz):
-    asked, frame = settings(rate_hz or 100), ENCODE[encoding](Step(rows[0], partner="one", seq=1))
+def callers(stack, case, address, echo_address):
+    kind = LiveClient if case.client == "LiveClient" else Client
+    client = kind(case.settings, partner="p0", address=address, encoding=case.encoding)
+    stack.callback(client.close, forget=True)
+    step, rows, echo = client.step, case.rows(), connect(stack, zmq.REQ, echo_address)
+    if case.client == "Listener":  # from sending a sample to hearing its output published
+        listener = stack.enter_context(Listener(address, partner="p0"))
+        while not listener.receive(0.05):
+            client.step(rows[0])
+        step = lambda row: client.step(row) and listener.receive(1.0)[-1]  # noqa: E731
+    frame = ENCODE[case.encoding](Step(rows[0], partner="p0", seq=1))
+    calls = {
+        "local": CoAgent.from_settings(case.settings).step,
+        "echo": lambda _: (echo.send(frame), echo.recv()),
+        "service": step,
+    }
+    contenders = {name: Caller(call, case, rows) for name, call in calls.items()}
+    client.explain()  # which waits until a LiveClient has caught up
+    return contenders
+
+
+def measure(case, address, echo_address, service, seconds):
     with ExitStack() as stack:
-        client = stack.enter_context(kind(asked, partner="one", address=address, encoding=encoding, reset=True))
-        if kind is LiveClient:
-            client.wait_ready()
-        echo = connect(stack, echo_address, frame)
-        steps = {
-            "local": CoAgent.from_settings(asked).step,
-            "echo": lambda _: (echo.send(frame), echo.recv()),
-            "service": client.step,
-        }
-        times = {name: [] for name in steps}
+        if case.client == "wire":
+            places, rows = {"echo": echo_address, "service": address}, case.rows()
+            contenders = {name: Crowd(stack, place, case, rows) for name, place in places.items()}
+        else:
+            contenders = callers(stack, case, address, echo_address)
+        if case.visitors:
+            stack.enter_context(script(VISITORS, address))
+        megabytes = []
         for _ in range(BLOCKS):
-            for name, step in steps.items():
-                times[name] += time_calls(step, rows, len(times[name]), seconds / BLOCKS, rate_hz)
-    local, echo, service = (np.median(spans) for spans in times.values())
-    added = "" if kind is LiveClient else f"{(service - local) / echo:.2f}"
-    return [kind.__name__, encoding, "1", str(rate_hz or "max"), *summary(times, seconds), f"{local:.0f}", added]
+            for contender in contenders.values():
+                contender.run(seconds / BLOCKS)
+            megabytes.append(service.memory_info().rss / 1e6)
+        return [*describe(case), *summarise(case, **contenders), f"{megabytes[0]:.0f}, {megabytes[-1]:.0f}"]
 
 
-def many_partners(address, echo_address, rows, seconds, encoding, partners=32, rate_hz=100):
-    encode, times = ENCODE[encoding], {"echo": [], "service": []}
-    hellos = [extend(settings(rate_hz), Hello, protocol=1, partner=f"p{n}", reset=True) for n in range(partners)]
-    with ExitStack() as stack:
-        crowds = [[connect(stack, where, encode(hello)) for hello in hellos] for where in (echo_address, address)]
-        for _ in range(BLOCKS):
-            for name, sockets in zip(times, crowds, strict=True):
-                spans, reply = time_crowd(sockets, encode, rows, len(times[name]), seconds / BLOCKS, rate_hz)
-                times[name] += spans
-            assert isinstance(decode_reply(reply), Answer), reply
-    return ["REQ", encoding, str(partners), str(rate_hz), *summary(times, seconds * partners), "", ""]
+def describe(case):
+    notes = case.disk + ", visitors" * case.visitors
+    return [case.client, case.encoding, str(case.partners), str(case.signals), notes, str(case.rate_hz or "max")]
 
 
-def summary(times, partner_seconds):
-    percentiles = [*np.percentile(times["echo"], [50, 99]), *np.percentile(times["service"], [50, 99])]
-    return [f"{figure:.0f}" for figure in (len(times["service"]) / partner_seconds, *percentiles)]
+def summarise(case, echo, service, local=None):
+    echo_us, service_us = (np.percentile(contender.times, [50, 99]) * 1e6 for contender in (echo, service))
+    local_us = local and np.median(local.times) * 1e6
+    cue = service.last.cues["high"]
+    return [
+        f"{len(service.times) / service.seconds / case.partners:.1f}",
+        *("{:.0f}, {:.0f}".format(*figures) for figures in (echo_us, service_us)),
+        f"{local_us:.0f}" if local else "",
+        f"{(service_us[0] - local_us) / echo_us[0]:.2f}" if case.client == "Client" else "",
+        f"{np.percentile(service.late, 99) * 1e6:.0f}" if service.late else "",
+        f"{cue.timely}/{cue.events}",
+    ]
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=float, default=5.0, help="for each contender in each case")
-    seconds = parser.parse_args().seconds
-    cases = [(Client, encoding, rate_hz) for rate_hz in (None, 1000) for encoding in ENCODE]
-    columns = "client,encoding,partners,Hz asked,Hz held,echo p50,echo p99,service p50,service p99,local p50,added"
-    table, rows = Table(*columns.split(","), title="Microseconds for one step"), make_rows()
-    with tempfile.TemporaryDirectory() as state, private_service(state) as address, echo_service() as echo_address:
-        for case in [*cases, (LiveClient, "msgpack", 1000)]:
-            table.add_row(*one_partner(address, echo_address, rows, seconds, *case))
-        for encoding in ENCODE:
-            table.add_row(*many_partners(address, echo_address, rows, seconds, encoding))
-    Console(width=140).print(table)
+    parser.add_argument("--suite", choices=SUITES, default="targets")
+    parser.add_argument("--case", type=int, nargs="*", help="only these rows of the suite, counted from 0")
+    parser.add_argument("--seconds", type=float, default=3.0, help="for each contender in each case")
+    args = parser.parse_args()
+    cases = [case for row, case in enumerate(SUITES[args.suite]) if not args.case or row in args.case]
+    columns = "client;encoding;partners;signals;disk;Hz;held;echo;service;local;added;late;timely;MB"
+    caption = "Microseconds: median, p99. MB: the service's memory after the first block, and the last."
+    table = Table(*columns.split(";"), caption=caption, box=None)
+    with tempfile.TemporaryDirectory() as folder, script(ECHO) as echo_port:
+        for disk in dict.fromkeys(case.disk for case in cases):
+            flags = {"none": [], "state": ["state"], "record": ["state", "record"]}[disk]
+            arguments = [f"--{flag}={Path(folder, flag)}" for flag in flags]
+            with service_process("--bind=127.0.0.1:*", *arguments) as (address, process):
+                places = address, f"tcp://127.0.0.1:{echo_port}", psutil.Process(process.pid)
+                for case in cases:
+                    if case.disk == disk:
+                        table.add_row(*measure(case, *places, args.seconds))
+    Console(width=160).print(table)
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ from pathlib import Path
 from coagent.service.addresses import DEFAULT_ADDRESS, parse_address
 
 MAX_PARTNERS = 256
+MAX_MEMORY_GB = 4
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -18,6 +19,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--record", type=Path, metavar="DIR", help="record each partner's stream here, for `coagent replay`")
     add("--keys", type=Path, metavar="DIR", help="keys from `coagent keys`; any address but loopback needs them")
     add("--max-partners", type=int, default=MAX_PARTNERS, metavar="N", help="agents in memory (default: %(default)s)")
+    add("--max-memory", type=float, default=MAX_MEMORY_GB, metavar="GB", help="for all agents (default: %(default)s)")
     add(
         "--child", action="store_true", help="for a parent program: log only warnings, and stop on any input or its end"
     )
@@ -30,12 +32,15 @@ def run(args: argparse.Namespace) -> int:
 
     address = parse_address(args.bind, args.keys is not None)
     check_number("--max-partners", args.max_partners, 1, 10_000)
+    check_number("--max-memory", args.max_memory, 0.001, 1e6)
     logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
     log = logging.getLogger("coagent")
     log.setLevel(logging.WARNING if args.child else logging.INFO)
     log.info("Warming up the kernels. The first start compiles them, which takes longer.")
 
     from coagent.service.server.launch import serve
+    from coagent.service.server.roster import Limits
 
-    serve(address, args.keys, args.state, args.record, args.max_partners, args.child)
+    limits = Limits(args.max_partners, args.max_memory * 1e9)
+    serve(address, args.keys, args.state, args.record, limits, args.child)
     return 0

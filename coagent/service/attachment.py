@@ -1,12 +1,14 @@
-"""What both kinds of client share: the hello, and saving, explaining and leaving."""
+"""What both kinds of client share: the hello, checking samples, and saving, explaining and leaving."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
 from msgspec.structs import replace
 
-from coagent.errors import CoAgentError
+from coagent.errors import CoAgentError, unknown_name
+from coagent.outputs import Output
 from coagent.service.addresses import DEFAULT_ADDRESS
 from coagent.service.connection import Connection
 from coagent.service.encoding import Encoding
@@ -18,8 +20,10 @@ from coagent.service.messages import (
     Explanations,
     Goodbye,
     Hello,
+    Reading,
     Save,
     Saved,
+    Step,
     Welcome,
     extend,
 )
@@ -29,7 +33,7 @@ from coagent.settings.limits import MAX_NAME_LENGTH, check_number, check_text
 Values = Iterable[float | None] | Mapping[str, float | None]
 
 
-class Attachment:
+class Attachment(ABC):
     """One partner's tie to its agent in a service.
 
     Give `Settings`, or the arguments of `CoAgent`. An agent that the service already has under the name `partner`
@@ -54,13 +58,31 @@ class Attachment:
     ) -> None:
         check_text("partner", partner, MAX_NAME_LENGTH)
         check_number("timeout_s", timeout_s, 0.001, 1e6)
-        self.settings = _settings(signals, rate_hz, settings)
+        self.settings = _settings(signals, rate_hz, settings).plain()
         self.partner = partner
         self.timeout_s = timeout_s
         self.welcome: Welcome | None = None
         choices = {"reconfigure": reconfigure, "reset": reset, "restore": restore}
         self._hello = extend(self.settings, Hello, protocol=PROTOCOL, partner=partner, **choices)
         self._connection = Connection(address, keys, encoding)
+        self._next_seq = 1
+
+    def step(
+        self,
+        values: Values,
+        *,
+        time_s: float | None = None,
+        restart: bool = False,
+        action: int | None = None,
+        action_probability: float | None = None,
+        reward: float | None = None,
+        responded: bool = False,
+        learn: bool = True,
+    ) -> Output:
+        """As `CoAgent.step`."""
+        fields = (time_s, bool(restart), action, action_probability, reward, bool(responded), bool(learn))
+        readings = _readings(values, self.settings.signals)
+        return self._step(Step(readings, *fields, partner=self.partner, seq=self._next_seq))
 
     def save(self, label: str | None = None) -> Path:
         """Put the agent on the service's disk now, and with a label keep that state as a checkpoint too."""
@@ -73,7 +95,7 @@ class Attachment:
 
     def close(self, forget: bool = False) -> None:
         """End the session: the agent is saved, or with `forget` deleted along with its checkpoints."""
-        if self._connection.socket.closed:
+        if self._connection.closed:
             return
         try:
             if forget or self._is_attached():
@@ -98,8 +120,30 @@ class Attachment:
     def _is_attached(self) -> bool:
         return self._connection.is_up
 
-    def _settle(self) -> None:
+    @abstractmethod
+    def _step(self, step: Step) -> Output: ...
+
+    def _settle(self) -> None:  # noqa: B027
         """Wait until the service has every sample given so far."""
+
+
+def _readings(values: Any, signals: tuple[str, ...]) -> list[Reading]:
+    """A copy in signal order, since the caller may refill its buffer before a held sample is sent."""
+    if hasattr(values, "keys") and (isinstance(values, Mapping) or str in map(type, values.keys())):
+        names = set(values.keys())
+        if isinstance(values, Mapping) or not names.issuperset(signals):  # a table's row may have other columns too
+            for name in sorted(names.difference(signals), key=str):
+                raise unknown_name("signal", str(name), signals)
+        values = [values.get(name) for name in signals]
+    elif hasattr(values, "tolist"):
+        values = values.tolist()
+    try:
+        readings: list[Reading] = [None if value is None else float(value) for value in values]
+    except (TypeError, ValueError, OverflowError) as error:
+        raise CoAgentError(f"Each value must be a number or None: {error}.") from error
+    if len(readings) != len(signals):
+        raise CoAgentError(f"Expected {len(signals)} values, one for each signal, not {len(readings)}.")
+    return readings
 
 
 def _settings(signals: Sequence[str] | Settings, rate_hz: float | None, others: dict[str, Any]) -> Settings:

@@ -7,7 +7,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from coagent.outputs import Output
-from coagent.service.attachment import Attachment, Values
+from coagent.service.attachment import Attachment
 from coagent.service.messages import Answer, ServiceError, Step, Welcome, narrow
 from coagent.settings.agent import Settings
 
@@ -27,31 +27,7 @@ class Client(Attachment):
             self._connection.close()
             raise
 
-    def step(
-        self,
-        values: Values,
-        *,
-        time_s: float | None = None,
-        restart: bool = False,
-        action: int | None = None,
-        action_probability: float | None = None,
-        reward: float | None = None,
-        responded: bool = False,
-        learn: bool = True,
-    ) -> Output:
-        """As `CoAgent.step`."""
-        step = Step(
-            values,  # type: ignore[arg-type]  # the encoder takes any container
-            time_s,
-            bool(restart),
-            action,
-            action_probability,
-            reward,
-            bool(responded),
-            bool(learn),
-            partner=self.partner,
-            seq=self._next_seq,
-        )
+    def _step(self, step: Step) -> Output:
         try:
             return self._send(step)
         except ServiceError as error:

@@ -7,12 +7,14 @@ from typing import TypeVar
 
 import zmq
 
-from coagent.errors import unknown_name
+from coagent.errors import CoAgentError, unknown_name
 from coagent.service.addresses import Address, parse_address
 from coagent.service.encoding import ENCODE, Encoding, decode_reply
 from coagent.service.messages import Error, Reply, Request, ServiceError
 
 NO_WAIT = int(zmq.DONTWAIT)  # pyzmq's enums cost microseconds
+_EVENTS, _READABLE = int(zmq.EVENTS), int(zmq.POLLIN)
+SLICE_MS = 25  # no call into ZeroMQ waits longer, because on Windows Ctrl-C cannot interrupt one
 
 Expected = TypeVar("Expected", bound=Reply)
 
@@ -27,8 +29,15 @@ class Connection:
         self._open()
 
     def _open(self) -> None:
-        self.socket = self.connect(zmq.DEALER, self.address)
-        self._timeout_s = math.nan
+        self._socket = self.connect(zmq.DEALER, self.address)
+        self._socket.sndtimeo = self._socket.rcvtimeo = SLICE_MS
+        self.closed = False
+
+    @property
+    def socket(self) -> zmq.Socket[bytes]:
+        if self.closed:
+            raise CoAgentError("This client is closed. Make a new one.")
+        return self._socket
 
     def connect(self, kind: int, address: Address) -> zmq.Socket[bytes]:
         """A new socket with this connection's keys."""
@@ -58,34 +67,39 @@ class Connection:
         return True
 
     def poll(self, timeout_s: float = 0.0) -> Reply | None:
-        if timeout_s > 0:
-            self.socket.poll(math.ceil(timeout_s * 1000))
-        try:
-            return decode_reply(self.socket.recv(NO_WAIT))
-        except zmq.Again:
-            return None
+        """A reply, if one is there or comes soon. It may give up before the timeout."""
+        return decode_reply(self.socket.recv()) if has_mail(self.socket, timeout_s) else None
 
     def ask(self, request: Request, expected: type[Expected], timeout_s: float) -> Expected:
-        """Send, and wait for the reply. Replies to earlier offers are passed over."""
-        frame = self._encode(request)
-        if timeout_s != self._timeout_s:
-            self.socket.sndtimeo = self.socket.rcvtimeo = math.ceil(timeout_s * 1000)
-            self._timeout_s = timeout_s
+        """Send, and wait for the reply; send again if the line drops. Replies to earlier offers are passed over."""
+        socket, frame, deadline, sent = self.socket, self._encode(request), time.perf_counter() + timeout_s, False
         try:
-            self.socket.send(frame)
-            reply = decode_reply(self.socket.recv())
-            while not isinstance(reply, expected) and not _refuses(reply, request):
-                reply = decode_reply(self.socket.recv())
-        except BaseException as error:  # Ctrl-C too: a late reply must never pass for the next one
-            self.close()
-            self._open()
-            if isinstance(error, zmq.Again):
-                raise self.silence(timeout_s) from None
+            while True:
+                try:
+                    if not sent:
+                        socket.send(frame)
+                        sent = True
+                    reply = decode_reply(socket.recv())
+                except zmq.Again:
+                    if time.perf_counter() >= deadline:
+                        raise self.silence(timeout_s) from None
+                    if sent and not self.is_up:
+                        self._reopen()
+                        socket, sent = self.socket, False
+                    continue
+                if isinstance(reply, expected):
+                    return reply
+                if isinstance(reply, Error) and reply.seq in (None, getattr(request, "seq", None)):
+                    break
+        except BaseException:  # Ctrl-C too
+            self._reopen()
             raise
-        if isinstance(reply, Error):
-            raise ServiceError(reply.code, reply.message)
-        assert isinstance(reply, expected)
-        return reply
+        raise ServiceError(reply.code, reply.message)
+
+    def _reopen(self) -> None:
+        """So that a late reply can never pass for the next one."""
+        self.close()
+        self._open()
 
     def silence(self, waited_s: float) -> ServiceError:
         return ServiceError(
@@ -99,11 +113,15 @@ class Connection:
         return bool(self.socket.poll(0, zmq.POLLOUT))
 
     def close(self) -> None:
-        self.socket.close()
+        self._socket.close()
+        self.closed = True
 
 
-def _refuses(reply: Reply, request: Request) -> bool:
-    return isinstance(reply, Error) and reply.seq in (None, getattr(request, "seq", None))
+def has_mail(socket: zmq.Socket[bytes], timeout_s: float = 0.0) -> bool:
+    """Whether a message can be read, now or within the timeout or one slice, whichever is shorter."""
+    if timeout_s > 0:
+        return bool(socket.poll(min(SLICE_MS, math.ceil(timeout_s * 1000))))
+    return bool(socket.get(_EVENTS) & _READABLE)  # type: ignore[operator]  # this option is a number
 
 
 def keep_alive(socket: zmq.Socket[bytes]) -> None:
@@ -115,4 +133,5 @@ def keep_alive(socket: zmq.Socket[bytes]) -> None:
 
 
 def seconds_until(deadline: float) -> float:
-    return max(0.0, deadline - time.monotonic())
+    """Clients go by `perf_counter`, since on Windows `monotonic` may tick only every 16 ms."""
+    return max(0.0, deadline - time.perf_counter())

@@ -2,7 +2,6 @@
 
 import json
 import math
-from collections.abc import Iterable, Mapping
 from functools import cache
 from typing import Any, Literal
 
@@ -29,12 +28,10 @@ _describe = cache(inspect.type_info)
 
 
 def _plain(value: Any) -> object:
-    """Arrays, array scalars and other containers as built-in types, without importing numpy."""
-    if hasattr(value, "tolist"):
-        return value.tolist()
-    if isinstance(value, Iterable):
-        return dict(value) if isinstance(value, Mapping) else list(value)
-    raise CoAgentError(f"Cannot send {value!r:.60}: it is not a number.")
+    """numpy's numbers as Python's, without importing numpy. Its dates would come out as ticks of their own unit."""
+    if getattr(value, "shape", None) == () and value.dtype.kind in "biuf":
+        return value.item()
+    raise CoAgentError(f"Cannot send {value!r:.60}: it is not a number. Times are in seconds.")
 
 
 ENCODE = {
@@ -107,6 +104,8 @@ def _with_nans(value: Any, kind: inspect.Type | None) -> Any:
         return math.nan if isinstance(kind, inspect.FloatType) else None
     if isinstance(kind, inspect.UnionType):
         return _with_nans(value, kind.types[0])
+    if isinstance(kind, inspect.DictType) and isinstance(kind.value_type, inspect.FloatType):
+        return {key: math.nan if item is None else item for key, item in value.items()}
     if isinstance(kind, inspect.DictType):
         return {key: _with_nans(item, kind.value_type) for key, item in value.items()}
     if isinstance(kind, inspect.StructType):

@@ -8,7 +8,7 @@ from typing import Self
 import zmq
 
 from coagent.service.addresses import DEFAULT_ADDRESS, Address, parse_address
-from coagent.service.connection import NO_WAIT, Connection, seconds_until
+from coagent.service.connection import Connection, has_mail, seconds_until
 from coagent.service.encoding import decode_published, topic
 from coagent.service.messages import List, Partners, PartnerStatus, Published, gone_stale
 
@@ -38,18 +38,18 @@ class Listener:
     @property
     def connected(self) -> bool:
         """Whether the service has answered lately."""
-        return time.monotonic() - self._answered_at < 3 * ASK_INTERVAL_S
+        return time.perf_counter() - self._answered_at < 3 * ASK_INTERVAL_S
 
     def receive(self, timeout_s: float = 0.0) -> list[Published]:
         """All that came since the last call, oldest first, waiting up to `timeout_s` for the first."""
-        deadline = time.monotonic() + timeout_s
+        deadline = time.perf_counter() + timeout_s
         while True:
             self._follow_service()
             outputs = self._drain()
             left_s = seconds_until(deadline)
             if outputs or not left_s:
                 return outputs
-            (self._subscriber or self._connection.socket).poll(math.ceil(1000 * min(left_s, 0.02)))
+            has_mail(self._subscriber or self._connection.socket, left_s)
 
     def latest(self, partner: str | None = None) -> Published | None:
         """The newest output of that partner, or of any; stale if its stream has gone quiet. None before the first."""
@@ -57,7 +57,7 @@ class Listener:
         if partner not in self._newest:
             return None
         output, stale_at = self._newest[partner]
-        return output if time.monotonic() <= stale_at else gone_stale(output)
+        return output if time.perf_counter() <= stale_at else gone_stale(output)
 
     def close(self) -> None:
         self._connection.close()
@@ -71,10 +71,10 @@ class Listener:
         self.close()
 
     def _follow_service(self) -> None:
-        if time.monotonic() >= self._next_ask_at and self._connection.offer(List()):
-            self._next_ask_at = time.monotonic() + ASK_INTERVAL_S
+        if time.perf_counter() >= self._next_ask_at and self._connection.offer(List()):
+            self._next_ask_at = time.perf_counter() + ASK_INTERVAL_S
         while isinstance(reply := self._connection.poll(), Partners):
-            self.partners, self._answered_at = reply.partners, time.monotonic()
+            self.partners, self._answered_at = reply.partners, time.perf_counter()
             # The service may be bound to all its interfaces, so only the port that it names is of use.
             source = self._connection.address._replace(port=parse_address(reply.publish, has_keys=True).port)
             if source != self._source:
@@ -85,14 +85,10 @@ class Listener:
 
     def _drain(self) -> list[Published]:
         outputs: list[Published] = []
-
-        while self._subscriber is not None and len(outputs) < MAX_PER_CALL:
-            try:
-                output = decode_published(self._subscriber.recv(NO_WAIT))
-            except zmq.Again:
-                break
+        while self._subscriber is not None and len(outputs) < MAX_PER_CALL and has_mail(self._subscriber):
+            output = decode_published(self._subscriber.recv())
             queued_s = max(0.0, time.time() - output.published_at) if self._same_clock else 0.0
-            stale_at = time.monotonic() + output.stale_after_s - queued_s
+            stale_at = time.perf_counter() + output.stale_after_s - queued_s
             self._newest[output.partner] = self._newest[None] = output, stale_at
             outputs.append(output)
         return outputs

@@ -4,16 +4,15 @@ import logging
 import math
 import time
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from msgspec.structs import replace
 
-from coagent.errors import CoAgentError, unknown_name
 from coagent.outputs import CueOutput, Output
-from coagent.service.attachment import Attachment, Values
+from coagent.service.attachment import Attachment
 from coagent.service.connection import seconds_until
-from coagent.service.messages import Answer, Error, Reading, Reply, ServiceError, Step, Welcome, gone_stale, narrow
+from coagent.service.messages import Answer, Error, Reply, ServiceError, Step, Welcome, gone_stale, narrow
 from coagent.settings.agent import Settings
 from coagent.settings.limits import check_number
 from coagent.settings.ranking import RankingOutput
@@ -29,7 +28,8 @@ class LiveClient(Attachment):
     """Sends each sample and returns the newest output that has come, waiting at most `wait_s` for this sample's.
 
     An output is stale once its sample is older than two sample periods plus `late_s`. While the service is away,
-    samples are held and sent when it returns. `Attachment` lists the other arguments.
+    samples are held and sent when it returns. `step` raises only for a sample that cannot be sent; other faults show
+    in `problem`. `Attachment` lists the other arguments.
     """
 
     def __init__(
@@ -48,7 +48,6 @@ class LiveClient(Attachment):
         self._fresh_for_s = late_s + 2 / self.settings.rate_hz
         self._held: deque[tuple[Step, float]] = deque(maxlen=MAX_HELD_SAMPLES)  # each with the time it was taken
         self._unanswered: deque[tuple[int, float]] = deque(maxlen=MAX_HELD_SAMPLES)
-        self._taken = 0
         self._seq_offset = 0  # from our count of samples to the service's
         self._ready = False
         self._next_hello_at = -math.inf
@@ -56,23 +55,9 @@ class LiveClient(Attachment):
         self._output = _nothing_yet(self.settings)
         self._fresh_until = -math.inf
 
-    def step(
-        self,
-        values: Values,
-        *,
-        time_s: float | None = None,
-        restart: bool = False,
-        action: int | None = None,
-        action_probability: float | None = None,
-        reward: float | None = None,
-        responded: bool = False,
-        learn: bool = True,
-    ) -> Output:
-        """As `CoAgent.step`. Only values that do not fit the signals raise; other faults show in `problem`."""
-        now = time.monotonic()
-        fields = (time_s, bool(restart), action, action_probability, reward, bool(responded), bool(learn))
-        step = Step(self._copy(values), *fields, partner=self.partner, seq=self._taken + 1)
-        self._taken += 1
+    def _step(self, step: Step) -> Output:
+        now = time.perf_counter()
+        self._next_seq += 1
         self._held.append((step, now))
         self._exchange()
         while self._ready and self._unanswered and (left_s := seconds_until(now + self._wait_s)):
@@ -87,16 +72,21 @@ class LiveClient(Attachment):
     @property
     def problem(self) -> str | None:
         """Why outputs are stale, or None if they are not."""
-        if time.monotonic() <= self._fresh_until:
+        if time.perf_counter() <= self._fresh_until:
             return None
         if self._refusal is not None:
             return str(self._refusal)
         return "The co-agent has no recent answer." if self._ready else f"No co-agent at {self._connection.address}."
 
+    @property
+    def backlog_s(self) -> float:
+        """The age of the oldest sample that was sent and is not yet answered, or 0 if there is none."""
+        return time.perf_counter() - self._unanswered[0][1] if self._unanswered else 0.0
+
     def wait_ready(self, timeout_s: float | None = None) -> None:
         """Block until the service has welcomed this partner, or raise its reason for refusing."""
         timeout_s = self.timeout_s if timeout_s is None else timeout_s
-        deadline = time.monotonic() + timeout_s
+        deadline = time.perf_counter() + timeout_s
         self._refusal = None
         while not self._ready:
             self._exchange(0.005)
@@ -107,30 +97,15 @@ class LiveClient(Attachment):
         return (self._ready or self._refusal is None) and super()._is_attached()
 
     def _settle(self) -> None:
-        deadline = time.monotonic() + self.timeout_s
+        deadline = time.perf_counter() + self.timeout_s
         self.wait_ready()
         while self._held or self._unanswered:
             if not seconds_until(deadline):
                 raise self._connection.silence(self.timeout_s)
             self._exchange(0.005)
 
-    def _copy(self, values: Values) -> list[Reading]:
-        """The caller may refill its buffer before a held sample is sent."""
-        signals = self.settings.signals
-        if isinstance(values, Mapping):
-            for name in values.keys() - signals:
-                raise unknown_name("signal", str(name), signals)
-            values = [values.get(name) for name in signals]
-        try:
-            readings: list[Reading] = [None if value is None else float(value) for value in values]
-        except (TypeError, ValueError) as error:
-            raise CoAgentError(f"Each value must be a number or None: {error}.") from error
-        if len(readings) != len(signals):
-            raise CoAgentError(f"Expected {len(signals)} values, one for each signal, not {len(readings)}.")
-        return readings
-
     def _newest(self) -> Output:
-        return self._output if time.monotonic() <= self._fresh_until else gone_stale(self._output)
+        return self._output if time.perf_counter() <= self._fresh_until else gone_stale(self._output)
 
     def _exchange(self, wait_s: float = 0.0) -> None:
         for _ in range(2 * MESSAGES_PER_CALL):
@@ -138,11 +113,13 @@ class LiveClient(Attachment):
             if reply is None:
                 break
             self._take(reply)
+            if self._ready and not self._unanswered:
+                break
             wait_s = 0.0
         if self._ready:
             self._send_held()
-        elif time.monotonic() >= self._next_hello_at and self._connection.offer(self._hello):
-            self._next_hello_at = time.monotonic() + HELLO_INTERVAL_S
+        elif time.perf_counter() >= self._next_hello_at and self._connection.offer(self._hello):
+            self._next_hello_at = time.perf_counter() + HELLO_INTERVAL_S
 
     def _send_held(self) -> None:
         for _ in range(min(len(self._held), MESSAGES_PER_CALL)):
@@ -163,7 +140,7 @@ class LiveClient(Attachment):
             if self.welcome is not None and not reply.resumed:
                 log.warning("The service restarted without --state, so %r is learning afresh.", self.partner)
             self._welcomed(reply)
-            first = self._held[0][0].seq if self._held else self._taken + 1
+            first = self._held[0][0].seq if self._held else self._next_seq
             self._seq_offset = max(self._seq_offset, reply.next_seq - first)
             self._ready, self._refusal = True, None
         elif isinstance(reply, Error):

@@ -27,6 +27,7 @@ Code = Literal[
     "settings_mismatch",
     "name_in_use",
     "too_many_partners",
+    "out_of_memory",
     "unknown_partner",
     "out_of_order",
     "bad_step",
@@ -176,8 +177,7 @@ class Published(Output, frozen=True, tag="output", kw_only=True):
     stale_after_s: float  # the silence after which this stream counts as stale
 
 
-PartnerRequest = Step | Hello | Save | Bye | Describe | Explain
-Request = PartnerRequest | List
+Request = Step | Hello | Save | Bye | Describe | Explain | List
 Reply = Answer | Welcome | Saved | Goodbye | Description | Explanations | Partners | Error
 AnyOutput = TypeVar("AnyOutput", bound=Output)
 Record = TypeVar("Record", bound=Struct)

@@ -36,6 +36,7 @@ def service_process(*arguments: str) -> Iterator[tuple[str, subprocess.Popen[str
         encoding="utf-8",
         errors="replace",
         start_new_session=True,  # Ctrl-C is for the parent, which may still have things to save
+        creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),  # the same, on Windows
     )
     assert process.stdin is not None
     news: SimpleQueue[str] = SimpleQueue()

@@ -20,10 +20,9 @@ MAX_CONTENDERS = 256
 @dataclass(slots=True)
 class Claim:
     peer: bytes
-    descriptor: int
+    descriptor: int | None
     heard_at: float
-    patience_s: float = ABANDONED_S
-    confirmed: bool = False
+    period_s: float | None = None  # between samples; None until a hello or a step has been accepted
 
 
 class Claims:
@@ -48,13 +47,13 @@ class Claims:
             self._contenders.append((name, letter, time.monotonic() + grace_s))
             self.settle()
 
-    def confirm(self, name: str, rate_hz: float) -> None:
+    def confirm(self, name: str, period_s: float) -> None:
         if claim := self._claims.get(name):
-            claim.confirmed, claim.patience_s = True, max(ABANDONED_S, 3 / rate_hz)
+            claim.period_s = period_s
 
     def release(self, name: str, letter: Letter, even_if_confirmed: bool) -> None:
         claim = self._claims.get(name)
-        if claim and claim.peer == letter.envelope[0] and (even_if_confirmed or not claim.confirmed):
+        if claim and claim.peer == letter.envelope[0] and (even_if_confirmed or claim.period_s is None):
             del self._claims[name]
 
     def settle(self) -> None:
@@ -78,9 +77,10 @@ class Claims:
 
     def _take(self, name: str, letter: Letter, now: float) -> bool:
         claim, descriptor = self._claims.get(name), letter.descriptor
-        # A descriptor in new hands means that the connection which had it is gone.
-        if claim and claim.descriptor != descriptor and now - claim.heard_at < claim.patience_s:
-            return False
-        if descriptor in self._open:  # else these are the last words of a client that has left
+        if claim and now - claim.heard_at < max(ABANDONED_S, 3 * (claim.period_s or 0)):
+            is_reused = descriptor is not None and descriptor == claim.descriptor  # so its last owner has gone
+            if not is_reused and claim.peer != letter.envelope[0]:
+                return False
+        if descriptor is None or descriptor in self._open:  # else these are the last words of a client that has left
             self._claims[name] = Claim(letter.envelope[0], descriptor, now)
         return True

@@ -6,15 +6,21 @@ from coagent.agent import CoAgent
 from coagent.errors import CoAgentError
 from coagent.service.messages import Hello, ServiceError, narrow
 from coagent.service.server.session import Session
-from coagent.service.server.store import Store
+from coagent.service.server.store import Store, need_store
 from coagent.settings.agent import Settings
 
 
-def open_session(hello: Hello, current: Session | None, store: Store | None) -> Session:
-    """The current session, a saved one or a new one, fitted to the hello. A refusal changes nothing."""
-    settings = narrow(hello, Settings)
+def blank_agent(hello: Hello) -> CoAgent:
     if hello.reset and hello.restore is not None:
         raise ServiceError("bad_settings", "A hello may ask for reset or for restore, not for both.")
+    try:
+        return CoAgent.from_settings(narrow(hello, Settings))
+    except CoAgentError as error:
+        raise ServiceError("bad_settings", str(error)) from error
+
+
+def open_session(hello: Hello, blank: CoAgent, current: Session | None, store: Store | None) -> Session:
+    """The current session, a saved one or a new one, fitted to the hello. A refusal changes nothing."""
     if hello.reset:
         session = None
     elif current is not None and hello.restore is None:
@@ -22,21 +28,12 @@ def open_session(hello: Hello, current: Session | None, store: Store | None) -> 
     else:
         session = _load(hello, store)
     if session is None:
-        try:
-            session = Session(hello.partner, CoAgent.from_settings(settings), resumed=False)
-        except CoAgentError as error:
-            raise ServiceError("bad_settings", str(error)) from error
-    elif session.agent.settings != settings:
-        _refit(session, settings, hello.reconfigure)
+        session = Session(hello.partner, blank, resumed=False)
+    elif session.agent.settings != blank.settings:
+        _refit(session, blank.settings, hello.reconfigure)
     if hello.reset or hello.restore is not None or not session.resumed:
         session.changes += 1
     return session
-
-
-def need_store(store: Store | None) -> Store:
-    if store is None:
-        raise ServiceError("storage", "This service keeps nothing on disk. Start it with --state DIR.")
-    return store
 
 
 def _load(hello: Hello, store: Store | None) -> Session | None:
@@ -65,10 +62,7 @@ def _refit(session: Session, settings: Settings, may_discard: bool) -> None:
             f"This hello changes or drops {', '.join(losses):.300} of the agent of {session.name!r}. "
             "Say reconfigure to do that and keep the rest, or use another partner name.",
         )
-    try:
-        session.agent.reconfigure(settings)
-    except CoAgentError as error:
-        raise ServiceError("settings_mismatch" if losses else "bad_settings", str(error)) from error
+    session.agent.reconfigure(settings)
     session.changes += 1
 
 

@@ -24,7 +24,7 @@ class Inbox:
             self.waiting += 1
         elif self._paused_bytes[name] < MAX_PAUSED_BYTES:
             self._paused[name].append(letter)
-            self._paused_bytes[name] += letter.size + BYTES_PER_LETTER
+            self._paused_bytes[name] += len(letter.frame) + BYTES_PER_LETTER
         else:
             raise ServiceError("busy", f"The service is still working on an earlier request for {name!r}.")
 

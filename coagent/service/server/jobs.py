@@ -1,10 +1,12 @@
 """Work that runs on other threads, and what the main thread does when it ends."""
 
 from collections.abc import Callable
-from concurrent.futures import Future, wait
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Any, NamedTuple
 
 from coagent.service.server.inbox import Inbox
+
+MAX_READERS = 32
 
 
 class Job(NamedTuple):
@@ -17,6 +19,12 @@ class Jobs:
     def __init__(self, inbox: Inbox) -> None:
         self._inbox = inbox
         self.running: list[Job] = []
+        # For brief work on a live partner's agent, which must not queue behind another's. Threads start on demand.
+        self.readers = ThreadPoolExecutor(MAX_READERS, "reader")
+
+    def has(self, name: str) -> bool:
+        """Whether another thread may be using this partner's agent."""
+        return self._inbox.is_paused(name)
 
     def watch(self, future: Future[Any], pauses: str | None, finish: Callable[[], None] | None = None) -> None:
         """`pauses` names the partner whose requests must wait, because the work has its agent."""

@@ -1,23 +1,26 @@
-"""Saving and recording: a partner waits only while its own agent is copied, and never for the disk."""
+"""Saving and recording: a partner waits while its own agent is copied, and another thread writes the copy."""
 
 import logging
+import math
 import time
-from collections.abc import Collection
+from collections import deque
+from collections.abc import Callable, Collection
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
-from weakref import WeakKeyDictionary
+from typing import Any, TypeVar
 
 from coagent.errors import CoAgentError
 from coagent.service.messages import Saved, ServiceError
-from coagent.service.server.greeting import need_store
 from coagent.service.server.jobs import Jobs
 from coagent.service.server.recorder import Recorder
 from coagent.service.server.session import Session
-from coagent.service.server.store import Store
+from coagent.service.server.store import Store, need_store
 from coagent.storage.snapshot import Snapshot
 
 SAVE_INTERVAL_S = 4.0  # leaves a slow disk 6 s of the 10 s that a kill may lose
-FLUSH_INTERVAL_S = 0.5
+MAX_UNWRITTEN = 2  # a partner that asks for more copies than this waits for the disk, so that they cannot pile up
+
+Result = TypeVar("Result")
 
 log = logging.getLogger(__name__)
 
@@ -28,36 +31,31 @@ class Keeper:
             record.mkdir(parents=True, exist_ok=True)
         self.store = store
         self._jobs = jobs
-        self._copiers = ThreadPoolExecutor(2, "copier")
         self._record = record
         self._writer = ThreadPoolExecutor(1, "writer")  # one, so that writes land in the order they were asked for
+        self._unwritten: deque[tuple[str, Future[Any]]] = deque()
         self._autosave: Future[Saved] | None = None
-        self._due_at: WeakKeyDictionary[Session, float] = WeakKeyDictionary()
-        self._flush_at = 0.0
+        self._autosaved_at = -math.inf
 
     def start_recording(self, session: Session) -> None:
         if self._record is not None:
-            self.flush(session)
-            start = self._copy(session)
-            session.recorder = Recorder(self._record, session.name, session.agent.settings, start, self._writer)
-
-    def flush(self, session: Session) -> None:
-        if session.recorder is not None:
-            session.recorder.flush()
+            session.flush()
+            session.recorder = Recorder(self._record, session.name, session.agent.settings, self._writer)
+            self._write_copy(session, session.recorder.save_start)
 
     def save(self, session: Session, label: str | None = None) -> Future[Saved]:
         store = need_store(self.store)
         paths = [store.path(session.name)] + ([] if label is None else [store.path(session.name, label)])
-        snapshot, steps, changes = self._copy(session), session.agent.steps, session.changes
-        self._due_at[session] = time.monotonic() + SAVE_INTERVAL_S
-        self.flush(session)
+        steps, changes = session.agent.steps, session.changes
+        session.save_due_at = time.monotonic() + SAVE_INTERVAL_S
+        session.flush()
 
-        def write() -> Saved:
+        def write(copy: Future[Snapshot]) -> Saved:
             try:
-                paths[0].parent.mkdir(exist_ok=True)
+                paths[0].parent.mkdir(parents=True, exist_ok=True)
                 for path in paths:
-                    snapshot.result().save(path)
-            except (OSError, CoAgentError) as error:
+                    copy.result().save(path)
+            except (OSError, MemoryError, CoAgentError) as error:
                 message = f"Cannot save the agent of {session.name!r}: {error}"
                 if session.save_error is None:
                     log.error("%s. It goes on learning in memory, and saving will be tried again.", message)
@@ -68,12 +66,12 @@ class Keeper:
             session.saved_changes, session.save_error = changes, None
             return Saved(str(paths[-1]), steps)
 
-        return self._writer.submit(write)
+        return self._write_copy(session, write)
 
     def put_away(self, name: str, session: Session | None, forget: bool) -> Future[Saved] | Future[None]:
         """The end of a session; done when its agent is on disk, or gone from it."""
         if session is not None:
-            self.flush(session)
+            session.flush()
             if self.store is not None and not forget:
                 return self.save(session)
         return self._writer.submit(lambda: self.store.forget(name) if self.store and forget else None)
@@ -82,27 +80,32 @@ class Keeper:
         return self.store is not None and session.saved_changes == session.changes
 
     def tick(self, sessions: Collection[Session], now: float) -> None:
-        """Save one agent at a time, the one that has waited longest, so that copies do not pile up in memory."""
-        if now >= self._flush_at:
-            self._flush_at = now + FLUSH_INTERVAL_S
-            for session in sessions:
-                self.flush(session)
-        if self.store is not None and (self._autosave is None or self._autosave.done()):
-            unsaved = [session for session in sessions if not self.is_safe(session)]
-            oldest = min(unsaved, key=lambda session: self._due_at.setdefault(session, now), default=None)
-            if oldest is not None and self._due_at[oldest] <= now:
-                self._autosave = self.save(oldest)
+        """Save one agent at a time, evenly spaced: a burst of saves would slow every partner's steps."""
+        for session in sessions if self._record else ():
+            if session.recorder and now >= session.recorder.due_at and not self._jobs.has(session.name):
+                session.recorder.flush()
+        spaced = now >= self._autosaved_at + SAVE_INTERVAL_S / (len(sessions) + 1)
+        if self.store is not None and spaced and (self._autosave is None or self._autosave.done()):
+            due = [s for s in sessions if s.save_due_at <= now and not self.is_safe(s) and not self._jobs.has(s.name)]
+            if due:
+                self._autosave, self._autosaved_at = self.save(min(due, key=lambda s: s.save_due_at)), now
 
     def close(self, sessions: Collection[Session]) -> None:
+        """Try to save every agent, one copy at a time, and then raise the first failure."""
         for session in sessions:
-            self.flush(session)
-        saves = [self.save(session) for session in sessions if self.store and not self.is_safe(session)]
+            session.flush()
+        failures = [self.save(s).exception() for s in sessions if self.store and not self.is_safe(s)]
         self._writer.shutdown()
-        self._copiers.shutdown()
-        for save in saves:
-            save.result()
+        self._jobs.readers.shutdown()
+        for failure in filter(None, failures):
+            raise failure
 
-    def _copy(self, session: Session) -> Future[Snapshot]:
-        copying = self._copiers.submit(session.agent.snapshot)
-        self._jobs.watch(copying, pauses=session.name)
-        return copying
+    def _write_copy(self, session: Session, write: Callable[[Future[Snapshot]], Result]) -> Future[Result]:
+        copying = self._jobs.readers.submit(session.agent.snapshot)
+        writing = self._writer.submit(write, copying)
+        while self._unwritten and self._unwritten[0][1].done():
+            self._unwritten.popleft()
+        is_ahead = sum(name == session.name for name, _ in self._unwritten) >= MAX_UNWRITTEN
+        self._unwritten.append((session.name, writing))
+        self._jobs.watch(writing if is_ahead else copying, pauses=session.name)
+        return writing

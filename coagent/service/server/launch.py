@@ -12,6 +12,7 @@ from pathlib import Path
 from coagent.agent import CoAgent
 from coagent.service.addresses import Address
 from coagent.service.private import READY
+from coagent.service.server.roster import Limits
 from coagent.service.server.service import Service
 from coagent.service.server.sockets import Sockets
 from coagent.service.server.store import Store
@@ -21,16 +22,16 @@ log = logging.getLogger(__name__)
 
 
 def serve(
-    address: Address, keys: Path | None, state: Path | None, record: Path | None, max_partners: int, child: bool
+    address: Address, keys: Path | None, state: Path | None, record: Path | None, limits: Limits, child: bool
 ) -> None:
     with closing(Store(state)) if state else nullcontext() as store, closing(Sockets(address, keys)) as sockets:
         _warm_up()
-        service = Service(sockets, store, record, max_partners)
+        service = Service(sockets, store, record, limits)
         for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"):
             if hasattr(signal, name) and (name != "SIGHUP" or signal.getsignal(signal.SIGHUP) != signal.SIG_IGN):
                 signal.signal(getattr(signal, name), lambda *_: service.stop())
         if child:
-            threading.Thread(target=_stop_with_parent, args=(service,), daemon=True).start()
+            _stop_with_parent(service)
         sys.setswitchinterval(1e-4)  # by default a busy worker thread would hold up each step for 5 ms at a time
         gc.freeze()  # or each full collection would walk numba's objects, for tens of milliseconds
         print(f"{READY}{sockets.address}", flush=True)
@@ -49,5 +50,13 @@ def _warm_up() -> None:
 
 
 def _stop_with_parent(service: Service) -> None:
-    os.read(sys.stdin.fileno(), 1)
-    service.stop()
+    """On Windows, loading a library hangs while a thread reads standard input, so the pipe gets another number."""
+    pipe = os.dup(sys.stdin.fileno())
+    with Path(os.devnull).open("rb") as nothing:
+        os.dup2(nothing.fileno(), sys.stdin.fileno())
+
+    def wait() -> None:
+        os.read(pipe, 1)
+        service.stop()
+
+    threading.Thread(target=wait, daemon=True).start()

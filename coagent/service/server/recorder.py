@@ -1,6 +1,7 @@
 """Recording one agent's stream. Samples gather in memory, and the writer thread appends them."""
 
 import logging
+import random
 import secrets
 import time
 from collections.abc import Callable
@@ -16,25 +17,30 @@ from coagent.service.streams import header_line, start_of
 from coagent.settings.agent import Settings
 from coagent.storage.snapshot import Snapshot
 
+FLUSH_INTERVAL_S = 0.5
+
 log = logging.getLogger(__name__)
 
 
 class Recorder:
-    def __init__(
-        self, folder: Path, partner: str, settings: Settings, start: Future[Snapshot], writer: Executor
-    ) -> None:
+    def __init__(self, folder: Path, partner: str, settings: Settings, writer: Executor) -> None:
         self.path = folder / f"{file_stem(partner)}-{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(2)}.stream"
         self.error: str | None = None
+        self.due_at = time.monotonic() + random.uniform(0, FLUSH_INTERVAL_S)  # so that partners do not flush together
         self._writer = writer
         self._encoder = msgspec.json.Encoder()
         self._lines = bytearray(header_line(partner, settings))
-        writer.submit(self._write, lambda: start.result().save(start_of(self.path)))
+
+    def save_start(self, start: Future[Snapshot]) -> None:
+        """Runs on the writer thread, ahead of any sample."""
+        self._write(lambda: start.result().save(start_of(self.path)))
 
     def add(self, sample: Sample) -> None:
         self._encoder.encode_into(sample, self._lines, -1)
         self._lines += b"\n"
 
     def flush(self) -> None:
+        self.due_at = time.monotonic() + FLUSH_INTERVAL_S
         lines, self._lines = self._lines, bytearray()
         if lines:
             self._writer.submit(self._write, lambda: self._append(lines))
@@ -48,6 +54,6 @@ class Recorder:
         if self.error is None:
             try:
                 write()
-            except (OSError, CoAgentError) as error:
+            except (OSError, MemoryError, CoAgentError) as error:
                 self.error = f"The recording {self.path} ends early: {error}"
                 log.error("%s", self.error)

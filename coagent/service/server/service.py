@@ -13,12 +13,13 @@ from typing import Any
 
 from coagent.agent import CoAgent
 from coagent.service import messages
-from coagent.service.messages import PROTOCOL, Reply, ServiceError
+from coagent.service.messages import PROTOCOL, Reply, ServiceError, Step
 from coagent.service.server.claims import Claims
-from coagent.service.server.greeting import open_session
+from coagent.service.server.greeting import blank_agent, open_session
 from coagent.service.server.inbox import READ_AHEAD, Inbox
 from coagent.service.server.jobs import Jobs
 from coagent.service.server.keeper import Keeper
+from coagent.service.server.roster import Limits, Roster, size_of
 from coagent.service.server.session import Session
 from coagent.service.server.sockets import Letter, Sockets
 from coagent.service.server.store import Store
@@ -29,16 +30,14 @@ log = logging.getLogger(__name__)
 
 
 class Service:
-    def __init__(self, sockets: Sockets, store: Store | None, record: Path | None, max_partners: int) -> None:
+    def __init__(self, sockets: Sockets, store: Store | None, record: Path | None, limits: Limits) -> None:
         self._sockets = sockets
-        self._max_partners = max_partners
-        self._sessions: dict[str, Session] = {}
+        self._roster = Roster(limits)
         self._inbox = Inbox()
         self._claims = Claims(sockets, self._enqueue)
-        self._workers = ThreadPoolExecutor(4, "worker")
+        self._builders = ThreadPoolExecutor(4, "builder")  # few, since each competes with the steps for the GIL
         self._jobs = Jobs(self._inbox)
         self._keeper = Keeper(store, record, self._jobs)
-        self._arriving: set[str] = set()
         self._stopping = False
 
     def stop(self) -> None:
@@ -47,38 +46,39 @@ class Service:
 
     def run(self) -> None:
         """Serve until stopped, then save every agent."""
-        next_tick = 0.0
+        sockets, inbox, jobs, next_tick = self._sockets, self._inbox, self._jobs, 0.0
         try:
             while not self._stopping:
-                self._read()
-                if self._inbox.waiting:
-                    self._serve(*self._inbox.take())
-                if self._jobs.running:
-                    self._jobs.finish_done()
+                if not inbox.waiting:
+                    self._read(1 if jobs.running else TICK_MS)
+                for _ in range(READ_AHEAD - inbox.waiting):
+                    if not sockets.has_mail():
+                        break
+                    self._read(0)
+                if inbox.waiting:
+                    self._serve(*inbox.take())
+                if jobs.running:
+                    jobs.finish_done()
                 if (now := time.monotonic()) >= next_tick:
                     next_tick = now + TICK_MS / 1000
                     self._tick(now)
         finally:
-            self._workers.shutdown()
-            self._jobs.finish_all()
-            for session in self._sessions.values():
+            jobs.finish_all()
+            self._builders.shutdown()
+            for session in self._roster.sessions.values():
                 self._announce_stale(session)
-            self._keeper.close(self._sessions.values())
+            self._keeper.close(self._roster.sessions.values())
 
-    def _read(self) -> None:
-        timeout_ms = 0 if self._inbox.waiting else 1 if self._jobs.running else TICK_MS
-        for _ in range(max(0, READ_AHEAD - self._inbox.waiting)):
-            letter = self._sockets.receive(timeout_ms)
-            if letter is None:
-                return
-            timeout_ms = 0
-            request = letter.request
-            if isinstance(request, messages.List):
-                self._sockets.reply(letter, self._list())
-            elif isinstance(request, messages.Step | messages.Hello | messages.Bye):
-                self._claims.submit(request.partner, letter)
-            else:
-                self._enqueue(request.partner, letter)
+    def _read(self, timeout_ms: int) -> None:
+        if (letter := self._sockets.receive(timeout_ms)) is None:
+            return
+        request = letter.request
+        if isinstance(request, (Step, messages.Hello, messages.Bye)):
+            self._claims.submit(request.partner, letter)
+        elif isinstance(request, messages.List):
+            self._sockets.reply(letter, self._list())
+        else:
+            self._enqueue(request.partner, letter)
 
     def _enqueue(self, name: str, letter: Letter) -> None:
         try:
@@ -87,67 +87,68 @@ class Service:
             self._sockets.refuse(letter, error)
 
     def _serve(self, name: str, letter: Letter) -> None:
+        request = letter.request
         try:
-            match letter.request:
-                case messages.Step() as step:
-                    self._step(letter, step)
-                case messages.Hello() as hello:
-                    self._hello(letter, hello)
-                case messages.Bye() as bye:
-                    self._bye(letter, bye)
-                case messages.Save(label=label):
-                    saving = self._keeper.save(self._session(name), label)
-                    self._answer_later(name, letter, saving, lambda saved: saved, pauses=False)
-                case messages.Describe():
-                    self._sockets.reply(letter, messages.Description(self._session(name).agent.settings))
-                case messages.Explain():
-                    explaining = self._workers.submit(_explain, self._session(name).agent)
-                    self._answer_later(name, letter, explaining, messages.Explanations, pauses=True)
+            if isinstance(request, Step):
+                self._step(letter, request)
+            elif isinstance(request, messages.Hello):
+                building = self._builders.submit(blank_agent, request)
+                self._later(name, letter, building, lambda blank: self._hello(letter, request, blank))
+            elif isinstance(request, messages.Bye):
+                self._bye(letter, request)
+            elif isinstance(request, messages.Save):
+                saving = self._keeper.save(self._roster[name], request.label)
+                self._later(name, letter, saving, lambda saved: saved, pauses=False)
+            elif isinstance(request, messages.Explain):
+                explaining = self._jobs.readers.submit(_explain, self._roster[name].agent)
+                self._later(name, letter, explaining, messages.Explanations)
+            else:
+                self._sockets.reply(letter, messages.Description(self._roster[name].agent.settings))
         except Exception as error:
             self._refuse(name, letter, error)
 
-    def _step(self, letter: Letter, step: messages.Step) -> None:
-        session = self._session(step.partner)
-        if (earlier := session.repeat(step)) is not None:
-            self._sockets.reply(letter, earlier)
+    def _step(self, letter: Letter, step: Step) -> None:
+        session = self._roster[step.partner]
+        if session.answer is not None and session.answer.seq == step.seq:
+            self._sockets.reply(letter, session.answer)
             return
-        answer = session.step(step, superseded=self._inbox.has_step(step.partner))
+        answer = session.step(step, self._inbox.has_step(step.partner))
         self._sockets.reply(letter, answer)
         try:
-            self._claims.confirm(step.partner, session.agent.settings.rate_hz)
-            if self._sockets.subscriptions and not answer.stale:
+            if self._sockets.subscriptions and not answer.stale and self._sockets.is_heard(session.topic):
                 self._sockets.publish(session.publication(step, answer))
+            self._claims.confirm(step.partner, session.period_s)
             session.agent.think()
         except Exception:  # a second reply would put the partner out of step
             log.exception("A fault after answering %r", step.partner)
 
-    def _hello(self, letter: Letter, hello: messages.Hello) -> None:
+    def _hello(self, letter: Letter, hello: messages.Hello, blank: CoAgent) -> None:
+        """A blank agent takes next to no memory until it is used, so it shows the size before room is made."""
         name = hello.partner
-        current = self._sessions.get(name)
-        if current is None:
-            self._make_room()
+        current = self._roster.sessions.get(name)
         before = current and current.agent.settings
 
         def finish(session: Session) -> messages.Welcome:
             if current is not None and session is not current:
                 self._drop(current)
-            self._sessions[name] = session
+            self._roster.sessions[name] = session
+            self._roster.settle(name)
             if session is not current or session.agent.settings != before:
                 self._keeper.start_recording(session)
-            self._claims.confirm(name, hello.rate_hz)
+            self._claims.confirm(name, session.period_s)
             resumed, steps = session.resumed or session is current, session.agent.steps
             log.info("%r %s.", name, f"resumed at step {steps}" if resumed else "has a new agent")
-            return messages.Welcome(
-                PROTOCOL, name, session.next_seq, str(self._sockets.publish_address), resumed, steps
-            )
+            publish = str(self._sockets.publish_address)
+            return messages.Welcome(PROTOCOL, name, session.next_seq, publish, resumed, steps)
 
-        self._arriving.add(name)
-        opening = self._workers.submit(open_session, hello, current, self._keeper.store)
-        self._answer_later(name, letter, opening, finish, pauses=True)
+        for idle in self._roster.reserve(name, size_of(blank), self._is_idle):
+            self._drop(idle)
+        opening = self._builders.submit(open_session, hello, blank, current, self._keeper.store)
+        self._later(name, letter, opening, finish)
 
     def _bye(self, letter: Letter, bye: messages.Bye) -> None:
         name = bye.partner
-        session = self._sessions.get(name)
+        session = self._roster.sessions.get(name)
 
         def finish(_: object) -> messages.Goodbye:
             if session is not None:
@@ -158,73 +159,62 @@ class Service:
             log.info("%r %s.", name, "is forgotten" if bye.forget else "left")
             return messages.Goodbye()
 
-        self._answer_later(name, letter, self._keeper.put_away(name, session, bye.forget), finish, pauses=True)
+        self._later(name, letter, self._keeper.put_away(name, session, bye.forget), finish)
 
     def _list(self) -> messages.Partners:
-        statuses = [
-            messages.PartnerStatus(
-                name,
-                name in self._claims,
-                session.agent.steps,
-                session.agent.settings.rate_hz,
-                session.save_error or (session.recorder.error if session.recorder else None),
-            )
-            for name, session in self._sessions.items()
-        ]
+        statuses = [session.status(name in self._claims) for name, session in self._roster.sessions.items()]
         return messages.Partners(PROTOCOL, str(self._sockets.publish_address), statuses)
 
-    def _session(self, name: str) -> Session:
-        if name not in self._sessions:
-            raise ServiceError("unknown_partner", f"No partner is attached as {name!r}. It must send a hello first.")
-        return self._sessions[name]
-
-    def _make_room(self) -> None:
-        """At the limit, unload a partner that has gone and whose agent is safely on disk."""
-        self._arriving = {name for name in self._arriving if self._inbox.is_paused(name)}
-        if len(self._sessions.keys() | self._arriving) < self._max_partners:
-            return
-        for name, session in self._sessions.items():
-            if name not in self._claims and not self._inbox.is_paused(name) and self._keeper.is_safe(session):
-                self._drop(session)
-                return
-        raise ServiceError(
-            "too_many_partners",
-            f"The service is at its limit of {self._max_partners} partners. Forget one, or raise --max-partners.",
-        )
+    def _is_idle(self, session: Session) -> bool:
+        """Whether the partner has gone, and its agent is safely on disk."""
+        name = session.name
+        return name not in self._claims and not self._inbox.is_paused(name) and self._keeper.is_safe(session)
 
     def _drop(self, session: Session) -> None:
-        self._keeper.flush(session)
+        session.flush()
         self._announce_stale(session)
-        del self._sessions[session.name]
+        del self._roster.sessions[session.name]
+        self._roster.settle(session.name)
 
-    def _answer_later(
-        self, name: str, letter: Letter, future: Future[Any], finish: Callable[[Any], Reply], pauses: bool
+    def _later(
+        self, name: str, letter: Letter, future: Future[Any], then: Callable[[Any], Reply | None], pauses: bool = True
     ) -> None:
-        def answer() -> None:
+        """Carry on with a request once another thread has done its part, and send the reply if there is one yet."""
+
+        def carry_on() -> None:
+            # Raising the future's error here would make a cycle that keeps an agent in memory until a collection.
+            if (failure := future.exception()) is not None:
+                self._refuse(name, letter, failure)
+                return
             try:
-                self._sockets.reply(letter, finish(future.result()))
+                if (reply := then(future.result())) is not None:
+                    self._sockets.reply(letter, reply)
             except Exception as error:
                 self._refuse(name, letter, error)
 
-        self._jobs.watch(future, name if pauses else None, answer)
+        self._jobs.watch(future, name if pauses else None, carry_on)
 
-    def _refuse(self, name: str, letter: Letter, error: Exception) -> None:
+    def _refuse(self, name: str, letter: Letter, error: BaseException) -> None:
         """Whatever went wrong is this partner's trouble alone."""
         if isinstance(error, OSError):
             error = ServiceError("storage", str(error))
+        elif isinstance(error, MemoryError):
+            error = ServiceError("out_of_memory", "The service's machine has no memory left for this.")
         elif not isinstance(error, ServiceError):
             log.error("A fault in serving %r", name, exc_info=error)
             error = ServiceError("internal", f"The service met a fault of its own: {error!r:.300}")
+        if isinstance(letter.request, messages.Hello):
+            self._roster.settle(name)
         self._claims.release(name, letter, even_if_confirmed=False)
         self._sockets.refuse(letter, error)
 
     def _tick(self, now: float) -> None:
         self._claims.settle()
-        self._sockets.update_subscriptions()
-        for session in self._sessions.values():
-            if notice := session.stale_notice(now):
-                self._sockets.publish(notice)
-        self._keeper.tick([session for name, session in self._sessions.items() if not self._inbox.is_paused(name)], now)
+        self._sockets.attend()
+        for session in self._roster.sessions.values():
+            if now > session.stale_at:
+                self._announce_stale(session)
+        self._keeper.tick(self._roster.sessions.values(), now)
 
     def _announce_stale(self, session: Session) -> None:
         if notice := session.stale_notice():

@@ -3,16 +3,28 @@
 import math
 import time
 
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from coagent.agent import CoAgent
 from coagent.errors import CoAgentError
 from coagent.outputs import Output
-from coagent.service.messages import Answer, Published, Reading, Sample, ServiceError, Step, extend, gone_stale, narrow
+from coagent.service.encoding import topic
+from coagent.service.messages import (
+    Answer,
+    PartnerStatus,
+    Published,
+    Reading,
+    Sample,
+    ServiceError,
+    Step,
+    extend,
+    gone_stale,
+)
 from coagent.service.server.recorder import Recorder
 
 MAX_FILLED_GAP = 100
 MIN_STALE_AFTER_S = 0.5
+SAMPLE_FIELDS = len(Sample.__struct_fields__)
 
 
 class Session:
@@ -25,30 +37,36 @@ class Session:
         self.changes = 0  # counts up whenever the agent changes, so that a save knows what it covered
         self.saved_changes = 0
         self.save_error: str | None = None
-        self.published: Published | None = None  # until listeners are told that it is stale
-        self._stale_after_s = max(MIN_STALE_AFTER_S, 3 / agent.settings.rate_hz)
-        self._published_at = -math.inf
-        self._answer: Answer | None = None
+        self.save_due_at = time.monotonic()
+        self.period_s = 1 / agent.settings.rate_hz
+        self.answer: Answer | None = None  # the last one, for a step that comes again
+        self.topic = topic(name)
+        self.stale_at = math.inf
+        self._published: Published | None = None  # until listeners are told that it is stale
 
-    def repeat(self, step: Step) -> Answer | None:
-        """The answer already given, if this is the last step again."""
-        return self._answer if self._answer is not None and self._answer.seq == step.seq else None
+    def status(self, connected: bool) -> PartnerStatus:
+        error = self.save_error or (self.recorder.error if self.recorder else None)
+        return PartnerStatus(self.name, connected, self.agent.steps, self.agent.settings.rate_hz, error)
+
+    def flush(self) -> None:
+        if self.recorder is not None:
+            self.recorder.flush()
 
     def step(self, step: Step, superseded: bool) -> Answer:
-        if self.agent.steps and step.seq != self.next_seq:
+        if step.seq != self.next_seq and self.agent.steps:
             step = self._bridge_gap(step)
         try:
             output = self._feed(step)
         except CoAgentError as error:
             raise ServiceError("bad_step", str(error)) from error
         self.next_seq = step.seq + 1
-        self._answer = extend(replace(output, stale=True) if superseded else output, Answer, seq=step.seq)
-        return self._answer
+        self.answer = Answer(*astuple(replace(output, stale=True) if superseded else output), seq=step.seq)
+        return self.answer
 
     def publication(self, step: Step, answer: Answer) -> Published:
-        settings = self.agent.settings
-        self._published_at = time.monotonic()
-        self.published = extend(
+        settings, stale_after_s = self.agent.settings, max(MIN_STALE_AFTER_S, 3 * self.period_s)
+        self.stale_at = time.monotonic() + stale_after_s
+        self._published = extend(
             answer,
             Published,
             partner=self.name,
@@ -58,16 +76,14 @@ class Session:
                 for signal, value in zip(settings.signals, self._in_order(step), strict=True)
             },
             published_at=time.time(),
-            stale_after_s=self._stale_after_s,
+            stale_after_s=stale_after_s,
         )
-        return self.published
+        return self._published
 
-    def stale_notice(self, now: float = math.inf) -> Published | None:
-        """The last publication again, marked stale, once the stream has been quiet for too long. Given once."""
-        if self.published is None or now - self._published_at <= self._stale_after_s:
-            return None
-        last, self.published = self.published, None
-        return replace(gone_stale(last), published_at=time.time())
+    def stale_notice(self) -> Published | None:
+        """The last publication again, marked stale. Given once."""
+        last, self._published, self.stale_at = self._published, None, math.inf
+        return last and replace(gone_stale(last), published_at=time.time())
 
     def _bridge_gap(self, step: Step) -> Step:
         """Let the agent know that time passed while samples were lost."""
@@ -88,7 +104,7 @@ class Session:
         output = sample.feed(self.agent)
         self.changes += 1
         if self.recorder is not None:
-            self.recorder.add(replace(narrow(sample, Sample), values=self._in_order(sample)))
+            self.recorder.add(Sample(self._in_order(sample), *astuple(sample)[1:SAMPLE_FIELDS]))
         return output
 
     def _in_order(self, sample: Sample) -> list[Reading]:

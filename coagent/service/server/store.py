@@ -8,6 +8,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from coagent.errors import CoAgentError
+from coagent.service.messages import ServiceError
 
 
 def file_stem(name: str) -> str:
@@ -44,3 +45,9 @@ class Store:
 
     def close(self) -> None:
         self._lock.release()
+
+
+def need_store(store: Store | None) -> Store:
+    if store is None:
+        raise ServiceError("storage", "This service keeps nothing on disk. Start it with --state DIR.")
+    return store

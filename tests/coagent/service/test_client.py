@@ -2,16 +2,21 @@ import inspect
 import math
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import pandas as pd
 import pytest
+import zmq
 from msgspec.structs import replace
 
 from coagent import Client, CoAgent, CoAgentError, Cue
+from coagent.service.connection import Connection
 from coagent.service.inspector import Inspector
 from coagent.service.live import LiveClient
-from coagent.service.messages import Sample, ServiceError
-from tests.coagent.service.partners import SETTINGS, free_address, same, sample
+from coagent.service.messages import Bye, Goodbye, Sample, ServiceError
+from tests.coagent.service.partners import PATIENCE_S, SETTINGS, free_address, same, sample
+from tests.rigs import wait_for
 
 
 def taught(name, address, steps=120, **options):
@@ -57,6 +62,38 @@ def test_a_refused_step_changes_nothing(address, name, values):
         with pytest.raises(CoAgentError):
             client.step(values)
         assert same(client.step(sample(0)), CoAgent.from_settings(SETTINGS).step(sample(0)))
+
+
+@pytest.mark.parametrize("kind", [Client, LiveClient])
+def test_a_table_row_is_read_by_name(address, name, kind):
+    agent, options = CoAgent.from_settings(SETTINGS), {"wait_s": 60, "late_s": 60} if kind is LiveClient else {}
+    with kind(SETTINGS, partner=name, address=address, **options) as client:
+        client.explain()  # which waits for the welcome
+        for index in range(5):
+            row = pd.Series({"clock": index, "load": 0.1 * index, "position": 511.0})
+            assert same(client.step(row), agent.step(row))
+        with pytest.raises(CoAgentError, match="in seconds"):
+            client.step(row, time_s=np.datetime64("2020-01-01T00:00:00", "ns"))
+    with pytest.raises(CoAgentError, match="closed"):
+        client.step(row)
+
+
+def test_a_request_that_was_lost_with_its_service_is_sent_again():
+    address = free_address()
+    connection = Connection(address, None, "json")
+    with ThreadPoolExecutor(1) as thread:
+        reply = thread.submit(connection.ask, Bye("arm"), Goodbye, PATIENCE_S)
+        for answers in (False, True):
+            first = connection._socket
+            with zmq.Context() as context, context.socket(zmq.ROUTER) as service:
+                service.rcvtimeo = 1000 * PATIENCE_S
+                service.bind(address)
+                peer, _ = service.recv_multipart()
+                if answers:
+                    service.send_multipart([peer, b'{"type": "goodbye"}'])
+                    assert reply.result() == Goodbye()
+            wait_for(lambda: answers or connection._socket is not first)  # noqa: B023
+    connection.close()
 
 
 def test_an_absent_service_is_named():

@@ -10,6 +10,7 @@ from coagent.service.keys import CLIENT_FILES, make_keys
 from coagent.service.listener import Listener
 from coagent.service.messages import ServiceError
 from coagent.service.private import service_process
+from coagent.service.server.sockets import Sockets
 from tests.coagent.service.partners import free_address
 from tests.rigs import wait_for
 
@@ -36,6 +37,16 @@ def test_keys_are_private_and_never_overwritten(tmp_path):
     assert os.name == "nt" or secret.stat().st_mode & 0o077 == 0
     assert main(["keys", str(tmp_path)]) == 2
     assert secret.read_bytes() == before
+
+
+@pytest.mark.parametrize("damage", [None, 'curve\n    public-key = "' + "~" * 40 + '"\n'])
+def test_a_service_that_could_let_nobody_in_says_so(tmp_path, damage):
+    make_keys(tmp_path)
+    (tmp_path / "client.key").unlink()
+    if damage:
+        (tmp_path / "client.key").write_text(damage, encoding="utf-8")
+    with pytest.raises(CoAgentError, match=r"client\.key"):
+        Sockets(parse_address("127.0.0.1:*", True), tmp_path)
 
 
 def test_only_clients_with_the_keys_get_in(tmp_path):

@@ -18,13 +18,12 @@ def test_listeners_hear_their_own_partner_with_its_sample(address, name):
         Listener(address) as everyone,
     ):
         wait_for(lambda: client.step(sample(0)) and one.latest() and everyone.latest(name))
-        other.step(sample(0))
         output = client.step({"load": 0.25}, time_s=1000.0)
         [heard, *_] = wait_for(lambda: [heard for heard in one.receive() if heard.time_s == 1000])
         assert same(narrow(heard, Output), output)
         assert heard.values["load"] == 0.25
         assert math.isnan(heard.values["position"])
-        wait_for(lambda: everyone.latest(name + " too"))
+        wait_for(lambda: other.step(sample(0)) and everyone.latest(name + " too"))
         assert one.latest(name + " too") is None
         assert one.connected
 

@@ -33,7 +33,7 @@ def test_a_burst_from_one_buffer_is_learned_in_full(address, name):
             expected = agent.step(buffer)
         assert CoAgent.load(live.save()).steps == 1500
         assert same(live.latest(), expected)
-        assert live.problem is None
+        assert (live.problem, live.backlog_s) == (None, 0)
 
 
 def test_waiting_gives_this_samples_output_until_it_ages(address, name):

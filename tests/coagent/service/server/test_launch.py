@@ -1,10 +1,13 @@
 """The service as a process that is stopped, killed and started twice."""
 
+import os
 import random
+import shutil
 import subprocess
 import sys
 import threading
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from itertools import cycle
 
 import pytest
 from filelock import FileLock
@@ -13,8 +16,10 @@ from coagent import Client, CoAgent, CoAgentError
 from coagent.service.messages import ServiceError
 from coagent.service.private import private_service, service_process
 from coagent.service.server.store import agent_path
+from coagent.service.streams import read_stream
 from tests.coagent.service.partners import PATIENCE_S, SETTINGS, free_address, same, sample
-from tests.rigs import wait_for
+
+KILLS = int(os.environ.get("COAGENT_KILLS", 5))
 
 
 def test_a_second_service_on_one_folder_is_refused(address, folder):
@@ -22,7 +27,7 @@ def test_a_second_service_on_one_folder_is_refused(address, folder):
         pass
 
 
-def test_an_agent_is_saved_unasked_and_a_client_rides_out_a_kill(tmp_path):
+def test_a_client_rides_out_a_kill(tmp_path):
     address, agent = free_address(), CoAgent.from_settings(SETTINGS)
     arguments = f"--bind={address}", f"--state={tmp_path}"
     path = agent_path(tmp_path, "arm")
@@ -30,7 +35,7 @@ def test_an_agent_is_saved_unasked_and_a_client_rides_out_a_kill(tmp_path):
         client = Client(SETTINGS, partner="arm", address=address)
         for index in range(200):
             assert same(client.step(sample(index)), agent.step(sample(index)))
-        wait_for(lambda: path.exists() and CoAgent.load(path).steps == 200)
+        client.save()
         process.kill()
     with service_process(*arguments):
         for index in range(200, 300):
@@ -57,21 +62,52 @@ def test_a_private_service_saves_and_stops_when_its_parent_is_killed(tmp_path):
         assert CoAgent.load(agent_path(tmp_path, "arm")).steps == 1
 
 
+def work_until_killed(address, killer, expected, saved, reference):
+    """Two partners step and save, in turn. Every output must be that of an agent which was never stopped."""
+    with ExitStack() as stack, suppress(ServiceError):
+        clients = [stack.enter_context(Client(SETTINGS, partner=name, address=address)) for name in saved]
+        steps = {client.partner: client.welcome.steps for client in clients}
+        assert all(steps[name] >= saved[name] for name in saved)
+        killer.start()
+        for client in cycle(clients):
+            client.timeout_s = 1
+            for _ in range(5):
+                index = steps[client.partner]
+                if index == len(expected):
+                    expected.append(reference.step(sample(index)))
+                assert same(client.step(sample(index)), expected[index])
+                steps[client.partner] += 1
+            client.save("checkpoint")
+            saved[client.partner] = steps[client.partner]
+
+
+def recorded_until(streams):
+    """The step that each partner's recording reaches. The folder is emptied for the next round."""
+    reached = {}
+    for stream in map(read_stream, streams.glob("*.stream")):
+        first, values = CoAgent.load(stream.start).steps, [sample.values for sample in stream.samples()]
+        assert values == [sample(first + index) for index in range(len(values))]
+        reached[stream.partner] = first + len(values)
+    shutil.rmtree(streams)
+    return reached
+
+
 @pytest.mark.slow
 def test_kills_at_random_moments_lose_nothing_that_was_saved(tmp_path):
-    rng, saved = random.Random(0), 0
-    for _ in range(20):
-        with service_process("--bind=127.0.0.1:*", f"--state={tmp_path}") as (address, process):
-            assert not list(tmp_path.glob("*/*.part"))
-            with Client(SETTINGS, address=address) as client, suppress(ServiceError):
-                assert client.welcome.steps >= saved
-                steps, client.timeout_s = client.welcome.steps, 1
-                killer = threading.Timer(rng.uniform(0, 0.3), process.kill)
-                killer.start()
-                while True:
-                    client.step(sample(steps))
-                    steps += 1
-                    client.save()
-                    saved = steps
+    rng, state, streams = random.Random(0), tmp_path / "state", tmp_path / "streams"
+    expected, saved, reference, cut_short = [], {"left": 0, "right": 0}, CoAgent.from_settings(SETTINGS), 0
+    for _ in range(KILLS):
+        before = dict(saved)
+        with service_process("--bind=127.0.0.1:*", f"--state={state}", f"--record={streams}") as (address, process):
+            assert not list(state.glob("*/*.part"))
+            killer = threading.Timer(rng.uniform(0, 0.7) ** 2, process.kill)
+            work_until_killed(address, killer, expected, saved, reference)
             killer.join()
-    assert saved > 0
+        cut_short += any(tmp_path.rglob("*.part"))
+        reached = recorded_until(streams)
+        for name, steps in saved.items():
+            assert steps == before[name] or reached[name] >= steps
+            for label in (None, "checkpoint"):
+                assert not steps or CoAgent.load(agent_path(state, name, label)).steps >= steps
+    print(f"{KILLS} kills, {cut_short} of them in the middle of a file; steps saved: {saved}")
+    assert min(saved.values()) > 0

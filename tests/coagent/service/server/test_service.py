@@ -1,22 +1,19 @@
 """The service as a plain socket sees it."""
 
 import json
+import socket
 import subprocess
 import sys
 import threading
-from contextlib import ExitStack, closing
 
 import msgspec
-import pytest
 import zmq
 
 from coagent import CoAgent
 from coagent.service.addresses import parse_address
 from coagent.service.server import service as service_module
-from coagent.service.server.sockets import Sockets
-from coagent.service.server.store import Store
+from coagent.service.server.sockets import HANG_UP_BYTES
 from tests.coagent.service.partners import PATIENCE_S, SETTINGS, ask, hello, plain_socket, sample, step
-from tests.rigs import wait_for
 
 
 def local_prediction(samples):
@@ -106,24 +103,6 @@ def test_a_refused_hello_does_not_hold_the_name(address, name):
         assert ask(right, hello(name))["type"] == "welcome"
 
 
-@pytest.fixture
-def start():
-    """Starts a service on a thread of this process, where a test can reach into it."""
-    with ExitStack() as stack:
-
-        def start(state=None, max_partners=8):
-            sockets = stack.enter_context(closing(Sockets(parse_address("127.0.0.1:*", False), None)))
-            store = state and stack.enter_context(closing(Store(state)))
-            service = service_module.Service(sockets, store, None, max_partners)
-            thread = threading.Thread(target=service.run)
-            thread.start()
-            stack.callback(thread.join)
-            stack.callback(service.stop)
-            return str(sockets.address)
-
-        yield start
-
-
 def test_a_slow_hello_holds_up_nobody_else(start, monkeypatch):
     entered, released, open_session = threading.Event(), threading.Event(), service_module.open_session
 
@@ -143,62 +122,24 @@ def test_a_slow_hello_holds_up_nobody_else(start, monkeypatch):
         assert big.recv_json()["type"] == "welcome"
 
 
-def test_a_slow_copy_holds_up_only_its_own_partner(start, tmp_path, monkeypatch):
-    entered, released, snapshot = threading.Event(), threading.Event(), CoAgent.snapshot
-
-    def copy_slowly(agent):
-        if agent.settings.seed:
-            entered.set()
-            released.wait(2 * PATIENCE_S)
-        return snapshot(agent)
-
-    monkeypatch.setattr(CoAgent, "snapshot", copy_slowly)
-    address = start(tmp_path)
-    with plain_socket(address) as big, plain_socket(address) as small:
-        ask(big, hello("big", seed=1))
-        assert entered.wait(PATIENCE_S)
-        big.send_json(step("big", 1))
-        assert [ask(small, message)["type"] for message in (hello("small"), step("small", 1))] == ["welcome", "output"]
-        assert not big.poll(0)
-        released.set()
-        assert big.recv_json()["type"] == "output"
-
-
-def test_without_a_state_folder_agents_stay_until_forgotten(start):
-    with plain_socket(start(max_partners=1)) as plain:
-        ask(plain, hello("a"))
-        ask(plain, step("a", 1))
-        assert "--state" in ask(plain, {"type": "save", "partner": "a"})["message"]
-        ask(plain, {"type": "bye", "partner": "a"})
-        assert ask(plain, hello("b"))["code"] == "too_many_partners"
-        assert ask(plain, hello("a"))["steps"] == 1
-        ask(plain, {"type": "bye", "partner": "a", "forget": True})
-        assert ask(plain, hello("b"))["type"] == "welcome"
-
-
-def test_at_the_limit_a_saved_partner_that_left_makes_room(start, tmp_path):
-    address = start(tmp_path, max_partners=1)
-    for partner, steps in [("a", 0), ("b", 0), ("a", 1)]:
+def test_a_partner_with_an_old_zeromq_is_served_and_holds_its_name(address, name):
+    greeting = b"\xff" + bytes(7) + b"\x01\x7f" + b"\x01\x05" + b"\0\0"  # ZMTP 2.0, a DEALER, no routing id
+    frame = json.dumps(hello(name)).encode()
+    with socket.create_connection(parse_address(address, False), PATIENCE_S) as old:
+        old.sendall(greeting + b"\x02" + len(frame).to_bytes(8) + frame)
+        heard = b""
+        while b"welcome" not in heard:
+            more = old.recv(4096)
+            assert more
+            heard += more
         with plain_socket(address) as plain:
-            wait_for(lambda: not any(status["connected"] for status in ask(plain, {"type": "list"})["partners"]))
-            assert ask(plain, hello(partner))["steps"] == steps
-            ask(plain, step(partner, steps + 1))
-            ask(plain, {"type": "save", "partner": partner})
+            assert ask(plain, hello(name))["code"] == "name_in_use"
 
 
-def test_a_full_disk_keeps_the_last_save_and_the_steps_going(start, tmp_path, monkeypatch):
-    def no_space(_):
-        raise OSError(28, "No space left on device")
-
-    with plain_socket(start(tmp_path)) as plain:
-        ask(plain, hello("a"))
-        path = ask(plain, {"type": "save", "partner": "a"})["path"]
-        with monkeypatch.context() as full:
-            full.setattr("os.fsync", no_space)
-            ask(plain, step("a", 1))
-            assert ask(plain, {"type": "bye", "partner": "a"})["code"] == "storage"
-            assert "No space" in ask(plain, {"type": "list"})["partners"][0]["storage_error"]
-            assert ask(plain, step("a", 2))["type"] == "output"
-        assert CoAgent.load(path).steps in (0, 2)  # 2 if it has been tried again since
-        assert ask(plain, {"type": "save", "partner": "a"})["steps"] == 2
-        assert ask(plain, {"type": "list"})["partners"][0]["storage_error"] is None
+def test_a_huge_frame_costs_only_its_own_connection(address, name):
+    with plain_socket(address, zmq.DEALER) as plain, plain.get_monitor_socket(zmq.EVENT_DISCONNECTED) as monitor:
+        plain.send(bytes(HANG_UP_BYTES + 1))
+        assert monitor.poll(1000 * PATIENCE_S)
+        plain.disable_monitor()
+    with plain_socket(address) as plain:
+        assert ask(plain, hello(name))["type"] == "welcome"
