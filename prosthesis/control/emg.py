@@ -15,7 +15,7 @@ from coagent.errors import CoAgentError, unknown_name
 from coagent.kernels.jit import F64
 from coagent.recordings.recording import Recording
 
-ENVELOPE_S = 0.08
+OFFSET_S, ENVELOPE_S = 0.25, 0.16
 STALE_S = 0.2  # with no sample for this long, the efforts are unknown and the arm stops
 SLOWEST_HZ = 50.0
 LEAST_CONTRAST = 2.0
@@ -71,7 +71,10 @@ def calibrate(envelopes: ArrayLike) -> Calibration:
 
 
 def envelope_filter(stream: Stream, sites: Sequence[str]) -> Evaluator:
-    """Removes each site's offset, rectifies it and smooths it."""
+    """Removes each site's offset, rectifies it and smooths it.
+
+    Both windows end, unlike the fading memory of `envelope()`, in which a knock on an electrode would drive the arm on.
+    """
     for site in sites:
         if site not in stream.signals:
             raise unknown_name("EMG channel", site, stream.signals)
@@ -79,7 +82,8 @@ def envelope_filter(stream: Stream, sites: Sequence[str]) -> Evaluator:
         raise CoAgentError(f"Name two different EMG channels with --sites, from: {', '.join(stream.signals[:20])}.")
     if stream.rate_hz < SLOWEST_HZ:
         raise CoAgentError(f"Raw EMG needs at least {SLOWEST_HZ:g} samples a second, not {stream.rate_hz:g}.")
-    return Evaluator([f"envelope({quote(site)}, {ENVELOPE_S})" for site in sites], stream.signals, stream.rate_hz)
+    envelopes = [f"mean(abs({x} - median({x}, {OFFSET_S})), {ENVELOPE_S})" for x in map(quote, sites)]
+    return Evaluator(envelopes, stream.signals, stream.rate_hz)
 
 
 class Emg:

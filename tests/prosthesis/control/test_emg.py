@@ -35,6 +35,14 @@ def test_raw_emg_drives_up_switches_once_and_drives_down(recording):
     assert max(intent.drive for intent in intents) > 0.7
 
 
+@pytest.mark.parametrize(("rows", "size"), [(slice(100, 101), 1e9), (slice(100, 125), 1e4), (slice(100, None), 1e3)])
+def test_a_knock_on_an_electrode_is_soon_forgotten(recording, rows, size):
+    steps = efforts(recording, 1.0)
+    next(steps)  # calibrated before it
+    recording.values[rows, 0] += size
+    assert max(down for down, _, time_s in steps if time_s > 0.55) < 0.1
+
+
 def test_a_site_that_goes_quiet_is_unknown_and_not_relaxed(recording):
     recording.values[750:1000, 1] = math.nan
     steps = list(efforts(recording, 7))
