@@ -29,12 +29,14 @@ def read(group, ids):
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("port")
 parser.add_argument("--ids", type=int, nargs="+", default=[1, 2, 3, 4, 5])
+parser.add_argument("--baud", type=int, default=1_000_000, help="a new servo has 57600")
 parser.add_argument("--limit", type=int, default=600, help="the current, in the servo's counts, that means contact")
 parser.add_argument("--address", default="tcp://127.0.0.1:5577")
 args = parser.parse_args()
 
 port = PortHandler(args.port)
-port.setBaudRate(1_000_000)
+if not port.setBaudRate(args.baud):  # which also opens it
+    parser.error(f"the SDK does not offer {args.baud} baud")
 group = GroupSyncRead(port, PacketHandler(2.0), CURRENT[0], 10)
 for servo in args.ids:
     group.addParam(servo)

@@ -1,11 +1,14 @@
 """A co-agent in a LeRobot teleoperation loop, for an SO-101. Start `coagent serve` first. THIS MOVES THE FOLLOWER.
 
+As in any LeRobot program, the follower goes limp at the end, so lower it before Ctrl-C.
+
 The lines marked "co-agent" are all that you add. This has been run against a stand-in for LeRobot only. Releases
 that have no `so_follower` and `so_leader` call those modules `so101_follower` and `so101_leader`.
 """
 
 import argparse
 import time
+from contextlib import suppress
 
 from lerobot.robots.so_follower import SO101Follower, SO101FollowerConfig
 from lerobot.teleoperators.so_leader import SO101Leader, SO101LeaderConfig
@@ -53,7 +56,8 @@ try:
             if contact.on and not was_on:
                 print("Contact ahead", flush=True)
             was_on = contact.on
-            robot.send_action(leader.get_action())
+            with suppress(ConnectionError):  # both read their bus, and one bad packet must not drop the arm
+                robot.send_action(leader.get_action())
             time.sleep(max(0, started_s + 1 / RATE_HZ - time.perf_counter()))
 finally:
     leader.disconnect()
