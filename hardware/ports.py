@@ -2,6 +2,7 @@
 
 import errno
 import os
+import platform
 import socket
 import sys
 from contextlib import suppress
@@ -42,9 +43,9 @@ def open_port(name: str | None, baud: int, extra: str) -> Any:
 
 def _holder(name: str) -> str | None:
     """A process that has the port open. The servo SDKs take no lock, so only Linux's /proc can tell."""
-    device = Path(name).resolve() if "://" not in name else None
-    if device is None or not os.path.exists(device):  # noqa: PTH110 (never raises)
+    if platform.system() != "Linux" or not os.path.exists(name):  # noqa: PTH110 (never raises)
         return None
+    device = Path(name).resolve()
     for process in Path("/proc").glob("[0-9]*"):
         with suppress(OSError):
             if any(_target(link) == device for link in (process / "fd").iterdir()):

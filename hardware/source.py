@@ -3,10 +3,11 @@
 A source is a `Source` subclass, named `SOURCE` by a `coagent.sources` entry point.
 """
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import Annotated, Any, NamedTuple, Self, TypeVar
 
 import msgspec
 
@@ -18,8 +19,11 @@ from coagent.settings.ranking import Ranking
 from prosthesis.arm.interface import Arm
 
 RATE_RANGE_HZ = (0.01, 100_000)
+USUAL_WAIT_S = 15.0
+SERIAL_PORT = re.compile(r"COM\d|/dev/", re.IGNORECASE)
 
 Record = TypeVar("Record")
+Wait = Annotated[float, msgspec.Meta(ge=0, le=86_400)]  # seconds, for a stream to show itself
 
 
 class Sample(NamedTuple):
@@ -38,10 +42,10 @@ class Request(NamedTuple):
 
     def settings_as(self, kind: type[Record]) -> Record:
         try:
-            return msgspec.convert(self.settings, kind)
+            return msgspec.convert(self.settings, kind, strict=False)
         except msgspec.ValidationError as error:
             known = ", ".join(field.name for field in msgspec.structs.fields(kind))  # type: ignore[arg-type]
-            raise CoAgentError(f"{error}. This device's settings are: {known}.") from error
+            raise CoAgentError(f"A setting of the device is wrong: {error}. Its settings are: {known}.") from error
 
 
 class Source(ABC):
@@ -52,6 +56,7 @@ class Source(ABC):
     rate_hz: float  # the nominal rate; samples carry their real times
     description: str
     caution: str | None = None  # for the user, on attaching
+    emulated_event: str | None = None  # what to warn of under --emulate, if the device is not an arm
     slow_hint = "Give the real rate with --rate."
 
     def __init__(
@@ -101,8 +106,15 @@ class Source(ABC):
         self.close()
 
 
+def patience_s(rate_hz: float) -> float:
+    """How long a stream may be silent before it counts as stopped."""
+    return 1.0 + 2 / rate_hz
+
+
 def open_source(choice: str, **options: Any) -> Source:
     """Open a registered source by `NAME` or `NAME:ARGUMENT`, such as `dynamixel:COM3`."""
     name, _, argument = choice.partition(":")
+    if SERIAL_PORT.match(name):
+        raise CoAgentError(f"Name the servos before the port: dynamixel:{choice} or feetech:{choice}.")
     source: Source = load_plugin("source", name)(argument, **options)
     return source

@@ -6,15 +6,20 @@ from collections import deque
 from collections.abc import Callable
 from contextlib import ExitStack
 from threading import Event
+from typing import Annotated
+
+from msgspec import Meta
 
 from coagent.errors import CoAgentError
-from hardware.source import Sample
+from hardware.source import Sample, patience_s
 from hardware.threads import repeating
 
 LOOPBACK = "127.0.0.1"
 MAX_DATAGRAM_BYTES = 65_535
 MAX_WAITING_SAMPLES = 10_000
-SILENCE_S = 1.0
+WAIT_S = 0.05
+
+Port = Annotated[int, Meta(ge=0, le=65535)]
 
 
 class Receiver:
@@ -32,7 +37,7 @@ class Receiver:
                 f"Cannot listen on UDP {host}:{port} ({error}). A port takes one listener: "
                 "close the other, or give --port and have the sender use that too."
             ) from error
-        self.socket.settimeout(0.05)
+        self.socket.settimeout(WAIT_S)
         self.address: tuple[str, int] = self.socket.getsockname()
         self.where = "UDP {}:{}".format(*self.address)
         self.latest: Sample | None = None
@@ -46,8 +51,10 @@ class Receiver:
         stack.enter_context(repeating(self._receive))
 
     def await_first(self, wait_s: float, advice: str) -> None:
-        if not self._arrived.wait(wait_s):
-            raise CoAgentError(f"{self._refusal or f'Nothing came to {self.where} in {wait_s:g} s.'} {advice}")
+        deadline_s = time.perf_counter() + wait_s
+        while not self._arrived.wait(WAIT_S):  # in short turns, since Ctrl-C does not end a wait on Windows
+            if time.perf_counter() > deadline_s:
+                raise CoAgentError(f"{self._refusal or f'Nothing came to {self.where} in {wait_s:g} s.'} {advice}")
 
     def read(self, timeout_s: float) -> list[Sample]:
         self._arrived.wait(timeout_s)
@@ -55,7 +62,7 @@ class Receiver:
         return [self._samples.popleft() for _ in range(len(self._samples))]
 
     def problem(self, rate_hz: float) -> str | None:
-        if time.perf_counter() - self.heard_s < SILENCE_S + 2 / rate_hz:
+        if time.perf_counter() - self.heard_s < patience_s(rate_hz):
             return None
         return self._refusal or f"Nothing is coming to {self.where}."
 

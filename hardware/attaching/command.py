@@ -2,6 +2,7 @@
 
 import argparse
 import math
+import re
 import shlex
 import signal
 import subprocess
@@ -9,6 +10,8 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
+
+from msgspec.structs import replace
 
 from coagent.errors import CoAgentError
 from coagent.files import read_toml
@@ -19,15 +22,19 @@ from coagent.service.live import LiveClient
 from coagent.service.messages import ServiceError
 from coagent.settings.agent import Settings
 from coagent.settings.limits import check_number
+from coagent.settings.questions import Cue
 from hardware.attaching.check import watch
 from hardware.attaching.loop import Feed
 from hardware.attaching.meter import SLOW_SHARE, Meter
+from hardware.attaching.presenter import presenting
 from hardware.attaching.questions import own_questions, settings_for
 from hardware.attaching.service import service_at
 from hardware.source import Source, open_source
 
 DEVICE_FLAGS = ("ids", "baud", "protocol", "port", "classes")
+JOINT = re.compile(r"\w+(?=_load|_temperature)")
 CHECK_S = 3.0
+STALE_S = 0.5  # as for the service's listeners; many streams come in chunks a few times a second
 
 Say = Callable[[str], None]
 
@@ -47,11 +54,7 @@ def attach(args: argparse.Namespace) -> int:
             say(source.caution)
         if args.check:
             return _check(source, args, say)
-        settings = settings_for(source, own, args)
-        if not (settings.cues or settings.predictions or settings.rankings):
-            signals = ", ".join(source.signals)
-            raise CoAgentError(f"Name an event with --when EXPR --lead S. The signals are: {signals:.500}.")
-        _feed(source, settings, address, args, say)
+        _feed(source, settings_for(source, own, args), address, args, say)
     return 0
 
 
@@ -85,24 +88,31 @@ def _feed(source: Source, settings: Settings, address: Address, args: argparse.N
     choices = {"partner": partner, "keys": args.keys, "reconfigure": args.reconfigure, "reset": args.reset}
     with ExitStack() as stack:
         bound = stack.enter_context(service_at(address, folders, args.emulate, say))
-        client = stack.enter_context(LiveClient(settings, address=bound, **choices))
+        client = stack.enter_context(LiveClient(settings, address=bound, late_s=STALE_S, **choices))
         _greet(client, say)
-        flags = ["--partner", partner] + ["--address", bound] * (bound != DEFAULT_ADDRESS)
-        flags += ["--keys", str(args.keys)] * (args.keys is not None)
-        typed = subprocess.list2cmdline(flags) if sys.platform == "win32" else shlex.join(flags)
-        if settings.cues or settings.rankings:
-            say(f"To hear and see the cues, run in another terminal: coagent cue {typed}")
-        say(f"To plot them: coagent monitor {typed}\nCtrl-C stops.")
+        flags = [f"--partner={partner}"] + [f"--address={bound}"] * (bound != DEFAULT_ADDRESS)
+        flags += [f"--keys={args.keys}"] * (args.keys is not None)
+        _advise(flags, bool(settings.cues or settings.rankings) and not args.output, say)
+        closed = stack.enter_context(presenting(flags, args.output))
         feed = Feed(source, client, say)
         with suppress(KeyboardInterrupt):
-            feed.run(args.seconds or math.inf)
-        cues = client.latest().cues
+            while feed.meter.seconds < (args.seconds or math.inf) and not closed():
+                feed.turn()
+        cues, skipped = client.latest().cues, feed.thinner.skipped
     if args.json:
-        print_json(_figures(source, feed.meter) | {"cues": cues})
+        print_json(_figures(source, feed.meter) | {"skipped": skipped, "cues": cues})
     elif cues:
         rows = [[name, cue.events, cue.cues, cue.timely, cue.averted, cue.false_alarms] for name, cue in cues.items()]
         print_table(["cue", "events", "cues", "timely", "averted", "false alarms"], rows)
-    say(_summary(source, feed.meter))
+    say(_summary(source, feed.meter) + f" {skipped:,} were left out, to keep up." * bool(skipped))
+
+
+def _advise(flags: list[str], unpresented: bool, say: Say) -> None:
+    typed = subprocess.list2cmdline(flags) if sys.platform == "win32" else shlex.join(flags)
+    if unpresented:
+        say(f"To hear the cues, add --output sound, or run in another terminal: coagent cue {typed}")
+    say(f"To plot the signals and cues: coagent monitor {typed}")
+    say("Each cue is learned from its first few events. Ctrl-C stops.")
 
 
 def _greet(client: LiveClient, say: Say) -> None:
@@ -118,7 +128,15 @@ def _greet(client: LiveClient, say: Say) -> None:
     if client.welcome and client.welcome.resumed:
         say(f"Carrying on from {client.welcome.steps:,} samples.")
     for name, cue in client.settings.cues.items():
-        say(f"  {name}: {cue.in_words()}")
+        say(f"  {name}: {_briefly(cue)}")
+
+
+def _briefly(cue: Cue) -> str:
+    """A standard warning makes one test of every joint, which is too long to read."""
+    first, *others = cue.when.split(" or ")
+    if len(others) < 2 or len({JOINT.sub("", test) for test in (first, *others)}) > 1:
+        return cue.in_words()
+    return f"{replace(cue, when=first).in_words()}, or the like for {len(others)} more"
 
 
 def _figures(source: Source, meter: Meter) -> dict[str, Any]:

@@ -5,7 +5,8 @@ from time import perf_counter
 
 from coagent.outputs import Output
 from coagent.service.live import LiveClient
-from hardware.attaching.meter import LATE_S, Meter
+from hardware.attaching.meter import LATE_S, SLOW_SHARE, Meter
+from hardware.attaching.thinning import Thinner
 from hardware.source import Source
 
 READ_WAIT_S = 0.05
@@ -18,39 +19,47 @@ class Feed:
 
     def __init__(self, source: Source, client: LiveClient, say: Callable[[str], None]) -> None:
         self._source, self._client, self._say = source, client, say
-        self._columns = [source.signals.index(name) for name in client.settings.signals]
+        signals = client.settings.signals
+        self._columns = None if signals == source.signals else [source.signals.index(name) for name in signals]
         source.read()  # what came while the service was starting
         self.meter = Meter(source.rate_hz, perf_counter())
+        self.thinner = Thinner(source.rate_hz)
+        self._unready = list(client.settings.cues)
         self._trouble: str | None = None
         self._trouble_since_s = 0.0
         self._said: str | None = None
         self._report_at_s = 0.0
 
-    def run(self, seconds: float) -> None:
-        while self.meter.seconds < seconds:
-            self.turn()
-
     def turn(self) -> Output:
-        samples = self._source.read(READ_WAIT_S)
-        output = None
-        for time_s, values in self.meter.fresh(samples, perf_counter()):
-            output = self._client.step([values[column] for column in self._columns], time_s=time_s)
+        samples, output = self._source.read(READ_WAIT_S), None
+        came_s = perf_counter()
+        for time_s, values in self.thinner.thin(self.meter.fresh(samples, came_s)):
+            chosen = values if self._columns is None else [values[column] for column in self._columns]
+            output = self._client.step(chosen, time_s=time_s)
         output = output or self._client.latest()
+        self.thinner.note(max(self._client.backlog_s, perf_counter() - came_s), came_s)
         self._source.answer(output)
-        self._report(output)
+        self._report_trouble()
+        self._report_progress(output)
         return output
 
-    def _report(self, output: Output) -> None:
+    def _report_trouble(self) -> None:
         now_s, trouble = self.meter.seconds, self._find_trouble()
         if trouble != self._trouble:
             self._trouble, self._trouble_since_s = trouble, now_s
         if trouble != self._said and now_s - self._trouble_since_s >= LASTING_S:
             self._said = trouble
             self._say(trouble or "All is well again.")
-        if self.meter.recent_hz is not None and now_s >= self._report_at_s:
-            self._report_at_s = now_s + REPORT_EVERY_S
+
+    def _report_progress(self, output: Output) -> None:
+        for name in [name for name in self._unready if output.cues[name].state == "ready"]:
+            self._unready.remove(name)
+            self._say(f"{name} is ready, after {output.cues[name].events:,} events.")
+        if (rate_hz := self.meter.recent_hz) is not None and self.meter.seconds >= self._report_at_s:
+            self._report_at_s = self.meter.seconds + REPORT_EVERY_S
+            taken = f", thinned to {self.thinner.share * rate_hz:.0f}" * (self.thinner.share < 1)
             cues = [f"{name} {cue.state} ({cue.timely} of {cue.events} in time)" for name, cue in output.cues.items()]
-            self._say("; ".join([f"{self.meter.recent_hz:.1f} Hz", *cues]))
+            self._say("; ".join([f"{rate_hz:.1f} Hz{taken}", *cues]))
 
     def _find_trouble(self) -> str | None:
         source = self._source
@@ -61,4 +70,6 @@ class Feed:
             return f"Samples are coming more than {LATE_S:g} s late, so they give no cues."
         if self.meter.slow:
             return f"The real rate is well under {source.rate_hz:g} Hz. {source.slow_hint}"
+        if self._client.problem is None and self.thinner.share < SLOW_SHARE:
+            return "Some samples are left out, so that cues stay in time. Fewer --signals would let more through."
         return self._client.problem

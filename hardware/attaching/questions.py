@@ -8,22 +8,31 @@ from coagent.errors import CoAgentError, unknown_name
 from coagent.replay.prepare import Changes, merge
 from coagent.replay.request import changes_from
 from coagent.settings.agent import Settings
-from coagent.settings.limits import check_number
 from coagent.settings.questions import Cue
 from hardware.source import Source
-from prosthesis.arm.cues import standard_cues
+from prosthesis.arm.cues import LEAD_S, standard_cues
+
+NO_PARTNER = "which no device sends. A client in your own loop can (docs/hardware.md)."
 
 
 def own_questions(args: argparse.Namespace) -> Changes:
     """As for `coagent replay`, except that a lead with no condition belongs to the standard warnings."""
     if not args.when and len(args.lead) > 1:
         raise CoAgentError("Without --when, give --lead once: it is the lead of the standard warnings.")
-    return changes_from(argparse.Namespace(**vars(args) | {"lead": args.lead if args.when else []}))
+    changes = changes_from(argparse.Namespace(**vars(args) | {"lead": args.lead if args.when else []}))
+    return changes | ({"signals": tuple(args.signals)} if args.signals else {})
 
 
 def settings_for(source: Source, own: Changes, args: argparse.Namespace) -> Settings:
     standard = {"cues": _standard_cues(source, own, args), "rankings": source.rankings}
     settings = Settings(**{"signals": source.signals, **merge(standard, own), "rate_hz": source.rate_hz})
+    if not (settings.cues or settings.predictions or settings.rankings):
+        signals = ", ".join(source.signals)
+        raise CoAgentError(f"Name an event with --when EXPR --lead S. The signals are: {signals:.500}.")
+    if any(cue.lead_s == "auto" for cue in settings.cues.values()):
+        raise CoAgentError(f'Give the lead in seconds. "auto" learns it from a reward, {NO_PARTNER}')
+    if settings.advice or any(prediction.action is not None for prediction in settings.predictions.values()):
+        raise CoAgentError(f'Advice and "what if" predictions need the actions of the partner, {NO_PARTNER}')
     for name in settings.signals:
         if name not in source.signals:
             raise unknown_name("signal", name, source.signals)
@@ -33,14 +42,16 @@ def settings_for(source: Source, own: Changes, args: argparse.Namespace) -> Sett
 
 
 def _standard_cues(source: Source, own: Changes, args: argparse.Namespace) -> dict[str, Cue]:
-    options: dict[str, Any] = {"contact_load": args.contact_load, "grip_load": args.grip_load}
-    options = {name: value for name, value in options.items() if value is not None}
-    for name, value in options.items():
-        check_number(f"--{name.replace('_', '-')}, a share of full torque,", value, 0.01, 0.99)
-    if args.lead and not args.when:
-        options["lead_s"] = args.lead[0]
-    if source.arm is None and (options or args.standard):
+    loads: dict[str, Any] = {"contact_load": args.contact_load, "grip_load": args.grip_load}
+    loads = {name: value for name, value in loads.items() if value is not None}
+    leads = [] if args.when else args.lead
+    asked, lead_s = bool(loads or leads or args.standard), leads[0] if leads else LEAD_S
+    if own["cues"] and not asked:
+        return {}
+    if source.arm:
+        return standard_cues(source.arm.joints, lead_s=lead_s, **loads)
+    if args.emulate and source.emulated_event and not loads:
+        return {"example": Cue(source.emulated_event, lead_s)}
+    if asked:
         raise CoAgentError("Only an arm has standard warnings. Name an event with --when EXPR --lead S.")
-    if source.arm and (options or args.standard or not own["cues"]):
-        return standard_cues(source.arm.joints, **options)
     return {}

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from coagent.errors import CoAgentError
-from hardware.servos.registers import HOTTEST_C, LAST_COUNT, to_rad
-from prosthesis.arm.bento import JOINTS, RAD_S_PER_COUNT
+from hardware.servos.registers import HOTTEST_C
+from prosthesis.arm.bento import JOINTS
+from prosthesis.arm.counts import LAST_COUNT, MX_RAD_S_PER_COUNT, to_rad
 
 HEADER = b"\xff\xff"
 RECORD = struct.Struct("<BHHHBB")
@@ -61,7 +62,7 @@ def joint_values(record: Record | None, was_heavy: bool) -> tuple[float, ...]:
         return position, math.nan, math.nan, math.nan, math.nan
     load = math.nan if was_heavy and record.load == CENTRE else _signed(record.load) / FULL_LOAD
     load = math.copysign(1.0, load) if abs(load) > 1 else load
-    velocity = _signed(record.velocity) * RAD_S_PER_COUNT
+    velocity = _signed(record.velocity) * MX_RAD_S_PER_COUNT
     return position, velocity, load, float(record.temperature), float(record.state in MOVING_STATES)
 
 

@@ -3,9 +3,9 @@
 import math
 import time
 from contextlib import ExitStack, suppress
-from typing import Annotated, NamedTuple
+from typing import NamedTuple
 
-from msgspec import Meta, Struct
+from msgspec import Struct
 
 from coagent.errors import CoAgentError, unknown_name
 from coagent.outputs import Output
@@ -13,9 +13,9 @@ from coagent.settings.ranking import Ranking
 from hardware.bento.packets import HEAVY_LOAD, joint_values, records, switching_reply
 from hardware.emulators.bento import BentoEmulator
 from hardware.emulators.world import demonstration
-from hardware.source import Request, Sample, Source
+from hardware.source import USUAL_WAIT_S, Request, Sample, Source, Wait
 from hardware.threads import repeating
-from hardware.udp import LOOPBACK, Receiver
+from hardware.udp import LOOPBACK, Port, Receiver
 from prosthesis.arm.bento import JOINTS
 from prosthesis.arm.interface import Arm, Reading
 
@@ -29,8 +29,6 @@ WHICH_BUILDS = (
     "switching (bento:lab, port 30002) and the IRLL fork (bento:irll, port 30007). "
     "With the stock release, close it and attach dynamixel instead."
 )
-
-Port = Annotated[int, Meta(ge=0, le=65535)]
 
 
 class Build(NamedTuple):
@@ -49,7 +47,7 @@ class BentoSettings(Struct, frozen=True, forbid_unknown_fields=True):
     host: str = LOOPBACK
     port: Port | None = None
     reply_port: Port | None = None
-    wait_s: Annotated[float, Meta(ge=0, le=86_400)] = 15.0
+    wait_s: Wait = USUAL_WAIT_S
 
 
 class BentoArm(Arm):

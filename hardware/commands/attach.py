@@ -16,6 +16,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("device", metavar="DEVICE", help="dynamixel:PORT, feetech:PORT, bento[:lab|irll], lsl[:NAME] or libemg")
     add("--emulate", action="store_true", help="try it on an emulated device, with the simulated arm behind it")
+    outputs = "present the cues here, as `coagent cue` does: sound, light, lsl or vibration:PORT (repeatable)"
+    add("--output", action="append", default=[], metavar="NAME", help=outputs)
     add("--check", action="store_true", help="only read for a few seconds, and show the signals and their real rate")
     add("--seconds", type=float, metavar="S", help="stop after this long")
     add("--json", action="store_true", help="end with one JSON object, and put the rest on standard error")
@@ -29,6 +31,7 @@ def _add_questions(group: argparse._ArgumentGroup) -> None:
     add_question_arguments(group, "abs(elbow_load) > 0.4")
     add = group.add_argument
     add("--settings", type=Path, metavar="FILE.toml", help="named cues, predictions and rankings")
+    add("--signals", nargs="+", metavar="NAME", help="learn from these only (default: all)")
     add("--standard", action="store_true", help="keep an arm's standard warnings beside your own cues")
     add("--contact-load", type=float, metavar="X", help="the share of full torque that is contact (default: 0.5)")
     add("--grip-load", type=float, metavar="X", help="the share that is too hard a grip (default: 0.6)")
@@ -40,9 +43,15 @@ def _add_device(group: argparse._ArgumentGroup) -> None:
     add("--ids", type=int, nargs="+", metavar="ID", help="the servos to read (default: those found from 0 to 20)")
     add("--baud", type=int, metavar="N", help="the bus's baud rate (default: found)")
     add("--protocol", type=int, choices=(1, 2), help="Dynamixel's protocol (default: found)")
-    add("--port", type=int, metavar="N", help="the UDP port to listen on, for bento and libemg")
+    add("--port", type=_udp_port, metavar="N", help="the UDP port to listen on, for bento and libemg")
     add("--classes", type=int, metavar="N", help="how many classes LibEMG tells apart")
     add("--device-file", type=Path, metavar="FILE.toml", help="these and the device's other settings")
+
+
+def _udp_port(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"this is a UDP port's number. A serial port goes in dynamixel:{text}")
+    return int(text)
 
 
 def _add_service(group: argparse._ArgumentGroup) -> None:

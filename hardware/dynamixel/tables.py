@@ -1,10 +1,7 @@
 """Control tables, from the ROBOTIS e-Manual (emanual.robotis.com) and the model files of the Dynamixel SDK."""
 
-import math
-
 from hardware.servos.registers import Mode, Register, Table
-
-RAD_S_PER_RPM = math.tau / 60
+from prosthesis.arm.counts import MX_RAD_S_PER_COUNT, RAD_S_PER_RPM
 
 PROTOCOL_1 = Table(
     models={29: "MX-28", 310: "MX-64", 320: "MX-106"},
@@ -19,7 +16,7 @@ PROTOCOL_1 = Table(
     velocity=Register(38, 2, sign_bit=10),
     load=Register(40, 2, sign_bit=10),
     temperature=Register(43),
-    rad_s_per_count=0.114 * RAD_S_PER_RPM,
+    rad_s_per_count=MX_RAD_S_PER_COUNT,
     full_load=1000,
 )
 

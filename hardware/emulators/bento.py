@@ -7,10 +7,9 @@ from contextlib import ExitStack, suppress
 
 from hardware.bento.packets import RECORD, frame, unframe
 from hardware.emulators.world import World
-from hardware.servos.registers import to_count
 from hardware.threads import repeating
 from hardware.udp import LOOPBACK
-from prosthesis.arm.bento import RAD_S_PER_COUNT
+from prosthesis.arm.counts import MX_RAD_S_PER_COUNT, to_count
 
 
 class BentoEmulator:
@@ -49,7 +48,7 @@ class BentoEmulator:
         data = b""
         for i, (position, velocity, load, temperature) in enumerate(zip(*reading[1:], strict=True)):
             state = {1: 2, -1: 1, 0: 0}[direction] if i == driven else 0
-            counts = _centred(velocity / RAD_S_PER_COUNT), _centred(load * 1000)
+            counts = _centred(velocity / MX_RAD_S_PER_COUNT), _centred(load * 1000)
             data += RECORD.pack(i + 1, to_count(position), *counts, int(temperature), state)
         return frame(data)
 

@@ -15,6 +15,7 @@ from hardware.udp import LOOPBACK
 from prosthesis.arm.bento import SHOULDER
 
 CLASSES = 3  # rest, one way, the other way
+EVENTS = {"classifier": "motion == 2", "probabilities": "class2 > 0.5", "regressor": "output0 < -0.3"}  # a turn back
 CHANNELS = ("emg1", "emg2", "shoulder_position", "shoulder_load")
 RESTING_MV, ACTIVE_MV = 0.02, 0.4
 

@@ -8,8 +8,9 @@ from hardware.dynamixel.tables import PROTOCOL_1, PROTOCOL_2
 from hardware.emulators.frames import Instruction, status, take_instruction
 from hardware.emulators.world import World
 from hardware.feetech.tables import STS
-from hardware.servos.registers import LAST_COUNT, MIDDLE_COUNT, Register, Table, to_count, to_rad
+from hardware.servos.registers import Register, Table
 from prosthesis.arm.bento import ELBOW, HAND, JOINTS, SHOULDER, WRIST_FLEXION, WRIST_ROTATION
+from prosthesis.arm.counts import LAST_COUNT, MIDDLE_COUNT, to_count, to_rad
 from prosthesis.arm.interface import Reading
 
 PING, READ, WRITE, SYNC_READ, SYNC_WRITE, BULK_READ = 0x01, 0x02, 0x03, 0x82, 0x83, 0x92
@@ -35,6 +36,8 @@ class EmulatedServo:
         start = {table.model: model, table.low_limit: low, table.high_limit: high, table.temperature_limit: 80}
         start |= {table.torque: 1, table.position: MIDDLE_COUNT, table.temperature: 28}
         start |= {mode.register: mode.allowed[0] for mode in table.modes}
+        if table.speed_unit:
+            start[table.speed_unit.register] = table.speed_unit.mask
         if table.current_limit and model not in table.models_without_current:
             start[table.current_limit] = self._full_load = CURRENT_LIMIT
         for register, value in start.items():

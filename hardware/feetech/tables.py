@@ -1,9 +1,10 @@
-"""The STS control table, from Feetech's SDK (github.com/ftservo/FTServo_Python) and LeRobot's tables."""
+"""The STS control table, from Feetech's memory table and SDK (github.com/ftservo/FTServo_Python), and LeRobot."""
 
-from hardware.servos.registers import RAD_PER_COUNT, Mode, Register, Table
+from hardware.servos.registers import Mode, Register, SpeedUnit, Table
+from prosthesis.arm.counts import RAD_PER_COUNT
 
 STS = Table(
-    models={777: "STS3215"},
+    models={777: "STS3215", 2057: "STS3235", 2825: "STS3250"},
     model=Register(3, 2),
     low_limit=Register(9, 2),
     high_limit=Register(11, 2),
@@ -16,6 +17,7 @@ STS = Table(
     load=Register(60, 2, sign_bit=10),
     temperature=Register(63),
     rad_s_per_count=RAD_PER_COUNT,
+    speed_unit=SpeedUnit(Register(18), 0x04, 50),  # a bit of Phase chooses between 0.732 and 0.0146 rpm
     # The load is the motor's duty. A bench report (LeRobot pull request 4547) has bit 10 driving the position up.
     full_load=-1000,
     modes=(Mode(Register(33), 0xFF, (0,), "set its mode to position control"),),

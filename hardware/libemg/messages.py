@@ -1,6 +1,7 @@
 """The text that LibEMG's online models send. A message does not say which of the three kinds it is."""
 
 import math
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ from coagent.errors import CoAgentError
 
 KINDS = ("classifier", "probabilities", "regressor")
 MAX_OUTPUTS = 64
-REJECTED = -1
+CLASS = re.compile(r"(-1|\d{1,9})(\s|$)")  # -1 is a rejected decision
 EARLIEST_TIME_S = 1e9  # its timestamps are Unix time
 
 
@@ -19,17 +20,21 @@ class Message(NamedTuple):
 
 
 def parse(datagram: bytes) -> Message:
-    """A class and perhaps a velocity; or numbers and a time, which are a regressor's if they are in brackets."""
+    """A class and perhaps a velocity; or numbers and a time, which are a regressor's if they are in brackets.
+
+    Early releases put a time after a class too. Only a class is written without a decimal point.
+    """
     text = datagram.decode("ascii", errors="replace")
     try:
         numbers = [float(word) for word in text.replace("[", " ").replace("]", " ").split()]
     except ValueError:
         numbers = []
-    if 2 <= len(numbers) <= MAX_OUTPUTS + 1 and EARLIEST_TIME_S < numbers[-1] < math.inf:
-        kind = "regressor" if "[" in text or len(numbers) == 2 else "probabilities"  # one output has no brackets
-        return Message(kind, numbers[:-1], numbers[-1])
-    if len(numbers) in (1, 2) and "[" not in text and numbers[0].is_integer() and numbers[0] >= REJECTED:
-        return Message("classifier", numbers, None)
+    time_s = numbers.pop() if numbers and EARLIEST_TIME_S < numbers[-1] < math.inf else None
+    if CLASS.match(text) and len(numbers) in (1, 2):
+        return Message("classifier", numbers, time_s)
+    if time_s and 1 <= len(numbers) <= MAX_OUTPUTS + 1:
+        kind = "regressor" if "[" in text or len(numbers) == 1 else "probabilities"  # one output has no brackets
+        return Message(kind, numbers, time_s)
     raise CoAgentError(f"This is not a message of LibEMG: {text[:40]!r}.")
 
 

@@ -6,11 +6,11 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from coagent.errors import CoAgentError, unknown_name
-from hardware.emulators.emg import CLASSES, send_decisions
+from hardware.emulators.emg import CLASSES, EVENTS, send_decisions
 from hardware.emulators.world import demonstration
 from hardware.libemg.messages import KINDS, MAX_OUTPUTS, Message, parse, signal_names, values_of
-from hardware.source import Request, Sample, Source
-from hardware.udp import LOOPBACK, Receiver
+from hardware.source import USUAL_WAIT_S, Request, Sample, Source, Wait
+from hardware.udp import LOOPBACK, Port, Receiver
 
 USUAL_RATE_HZ = 20.0
 ADVICE = "Start an online classifier or regressor that sends there over UDP."
@@ -18,9 +18,9 @@ ADVICE = "Start an online classifier or regressor that sends there over UDP."
 
 class LibEmgSettings(Struct, frozen=True, forbid_unknown_fields=True):
     host: str = LOOPBACK
-    port: Annotated[int, Meta(ge=0, le=65535)] = 12346
+    port: Port = 12346
     classes: Annotated[int, Meta(ge=2, le=MAX_OUTPUTS)] | None = None
-    wait_s: Annotated[float, Meta(ge=0, le=86_400)] = 15.0
+    wait_s: Wait = USUAL_WAIT_S
 
 
 class LibEmgSource(Source):
@@ -41,6 +41,7 @@ class LibEmgSource(Source):
         self._receiver.await_first(settings.wait_s, ADVICE)
         assert self._first is not None
         self.signals = tuple(signal_names(self._first, self._classes))
+        self.emulated_event = EVENTS[self._first.kind]
         self.description = f"LibEMG {self._first.kind} on {self._receiver.where}"
 
     def read(self, timeout_s: float = 0.0) -> list[Sample]:

@@ -1,13 +1,14 @@
 """The output `lsl[:NAME]`: cues as a stream of markers, to be recorded beside EEG or EMG."""
 
 import socket
-from time import perf_counter
+from time import perf_counter, sleep
 from typing import Any
 
 from coagent.errors import import_extra
 from coagent.senses.device import CueDevice, Presentation, Scene, Start
 
 USUAL_NAME = "coagent"
+LINGER_S = 0.5  # LSL sends in the background, and discards what is unsent when an outlet closes
 
 
 class Markers(CueDevice):
@@ -51,6 +52,7 @@ class Markers(CueDevice):
     def close(self) -> None:
         if not self.closed:
             self.clear()
+            sleep(LINGER_S * self._outlet.have_consumers())
         self._outlet = None  # pylsl closes it when it is dropped
         super().close()
 

@@ -1,33 +1,37 @@
 """The source `lsl[:NAME or TYPE]`."""
 
+import math
 import time
 from contextlib import ExitStack
-from typing import Annotated, Any
+from typing import Any
 
-from msgspec import Meta, Struct
+from msgspec import Struct
 
 from coagent.errors import CoAgentError, import_extra
 from coagent.recordings.names import unique
 from hardware.emulators.emg import stream_emg
 from hardware.emulators.world import demonstration
 from hardware.lsl.timing import Smoother
-from hardware.source import Request, Sample, Source
+from hardware.source import USUAL_WAIT_S, Request, Sample, Source, Wait, patience_s
 
 LOOK_S = 1.0  # long enough for a second stream that fits to show itself
 CONNECT_S = 10.0
 RECONNECT_S = 0.5
-SILENCE_S = 1.0
 BUFFER_S = 10
 CHUNK_SAMPLES = 1024
+CHUNKS_PER_READ = 32  # bounds the time and memory of one read, however fast the sender
 EMULATED_RATE_HZ = 200.0
 
 
 class LslSettings(Struct, frozen=True, forbid_unknown_fields=True):
-    wait_s: Annotated[float, Meta(ge=0, le=86_400)] = 15.0
+    wait_s: Wait = USUAL_WAIT_S
 
 
 class LslSource(Source):
     """Samples keep the sender's clock. LSL reports no error when a stream stops, so silence is the sign of loss."""
+
+    emulated_event = "abs(shoulder_load) > 0.5"
+    slow_hint = "Look for lost samples at the sender, or on the network."
 
     def _open(self, request: Request, stack: ExitStack) -> None:
         settings, wanted = request.settings_as(LslSettings), request.argument
@@ -39,8 +43,7 @@ class LslSource(Source):
         self._resolver: Any = self._lsl.ContinuousResolver()
         stack.callback(self._drop)
         found = self._find(wanted, settings.wait_s)
-        self._identity = (found.name(), found.hostname())
-        self._nominal_hz = found.nominal_srate()
+        self._name, self._identity, self._nominal_hz = found.name(), _identity(found), found.nominal_srate()
         self.rate_hz = self._nominal_hz or request.rate_hz or 0.0
         if not self.rate_hz:
             raise CoAgentError(f"The stream {found.name()!r} has no regular rate. Give its usual one with --rate.")
@@ -54,9 +57,8 @@ class LslSource(Source):
             ) from error
         self._smooth = Smoother(self.rate_hz)
         self._heard_s = self._tried_s = time.monotonic()
-        self._patience_s = SILENCE_S + 2 / self.rate_hz
+        self._patience_s = patience_s(self.rate_hz)
         self.description = f"LSL stream {_label(found)}"
-        self.slow_hint = "Look for lost samples at the sender, or on the network."
 
     def read(self, timeout_s: float = 0.0) -> list[Sample]:
         samples = self._pull(timeout_s)
@@ -71,9 +73,7 @@ class LslSource(Source):
     @property
     def problem(self) -> str | None:
         silent = time.monotonic() - self._heard_s > self._patience_s
-        return (
-            f"The stream {self._identity[0]!r} has stopped, or has come back with other channels." if silent else None
-        )
+        return f"The stream {self._name!r} has stopped, or has come back with other channels." if silent else None
 
     def _find(self, wanted: str | None, wait_s: float) -> Any:
         deadline_s = time.monotonic() + wait_s
@@ -105,7 +105,7 @@ class LslSource(Source):
 
     def _reconnect(self) -> None:
         for stream in self._resolver.results():
-            if (stream.name(), stream.hostname(), stream.nominal_srate()) == (*self._identity, self._nominal_hz):
+            if _identity(stream) == self._identity:
                 try:
                     inlet, signals = self._connect(stream, RECONNECT_S)
                 except self._faults:
@@ -115,25 +115,30 @@ class LslSource(Source):
                     return
 
     def _pull(self, timeout_s: float) -> list[Sample]:
-        """Everything that is waiting, so that no backlog builds up unseen."""
-        rows, stamps = list[list[float]](), list[float]()
+        """What is waiting, so that no backlog builds up unseen."""
         if self._inlet is None:
             time.sleep(timeout_s)
             return []
+        pulled: list[tuple[list[float], float]] = []
         try:
             row, stamp = self._inlet.pull_sample(timeout_s)
-            more = ([], []) if row is None else ([row], [stamp])
-            while more[0]:
-                rows += more[0]
-                stamps += more[1]
-                more = self._inlet.pull_chunk(0.0, CHUNK_SAMPLES) if self._inlet.samples_available() else ([], [])
+            pulled += [] if row is None else [(row, stamp)]
+            for _ in range(CHUNKS_PER_READ):
+                if not self._inlet.samples_available():
+                    break
+                pulled += zip(*self._inlet.pull_chunk(0.0, CHUNK_SAMPLES), strict=True)
         except self._faults:
             self._inlet = None
-        times = map(self._smooth, stamps) if self._nominal_hz else stamps
-        return [Sample(time_s, row) for time_s, row in zip(times, rows, strict=True)]
+        timed = self._smooth if self._nominal_hz else float
+        return [Sample(timed(stamp), row) for row, stamp in pulled if math.isfinite(stamp)]
 
     def _drop(self) -> None:
         self._inlet = self._resolver = None  # pylsl closes them when they are dropped
+
+
+def _identity(stream: Any) -> tuple[object, ...]:
+    """What stays the same when its sender restarts. Many give a stream a new source ID each time, or none."""
+    return stream.name(), stream.type(), stream.hostname(), stream.nominal_srate()
 
 
 def _label(stream: Any) -> str:

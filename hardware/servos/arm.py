@@ -32,13 +32,13 @@ class ServoArm(Arm):
         super().__init__(joints, allow_motion=allow_motion)
         self.servos = tuple(servos)
         self._bus: Bus | None = bus
-        self._table = bus.table
         self._name = bus.port.serial.port
         self._reopen = reopen
         self._reopen_at_s = 0.0
         self._clock = clock
         self._roster = Roster([servo.id for servo in servos])
         self._alarms: dict[int, str] = {}
+        self._strangers: dict[int, str] = {}
         self._unplugged: str | None = None
         self._heard_s = [-math.inf] * len(servos)
         self._engaged = [False] * len(servos)
@@ -50,7 +50,7 @@ class ServoArm(Arm):
             return self._unplugged
         if len(silent) == len(self.servos):
             return "No servo answers. Check their power."
-        news = self._alarms | dict.fromkeys(silent, "no answer")
+        news = self._alarms | self._strangers | dict.fromkeys(silent, "no answer")
         named = zip(self.servos, self.joints, strict=True)
         return " ".join(f"Servo {s.id} ({joint.name}): {news[s.id]}." for s, joint in named if s.id in news) or None
 
@@ -61,10 +61,7 @@ class ServoArm(Arm):
             return Reading.missing(time_s, len(self.servos))
         try:
             replies = self._ask(bus)
-            states = [
-                self._table.reading(replies[servo.id].data, servo.full_load) if servo.id in replies else MISSING
-                for servo in self.servos
-            ]
+            states = [s.table.reading(replies[s.id].data) if s.id in replies else MISSING for s in self.servos]
             if self.allow_motion:
                 self._keep_engaged(bus, [state[0] for state in states], time_s)
         except PORT_FAULTS:
@@ -95,8 +92,8 @@ class ServoArm(Arm):
 
     def _engage(self, bus: Bus, i: int, position_rad: float) -> bool:
         """Torque goes on only once the servo is known to have a goal of staying where it is."""
-        servo, table = self.servos[i], self._table
-        if bus.read_setting(servo.id, table.model) != servo.model:
+        servo, table = self.servos[i], self.servos[i].table
+        if not self._is_unchanged(bus, servo):
             return False
         if (torque := bus.read_setting(servo.id, table.torque)) != 0:
             return torque is not None
@@ -107,6 +104,18 @@ class ServoArm(Arm):
         bus.write(table.torque.address, {servo.id: table.torque.encode(1)})
         return bool(bus.read_setting(servo.id, table.torque))
 
+    def _is_unchanged(self, bus: Bus, servo: Servo) -> bool:
+        """Two arms that are unplugged together may come back on each other's ports."""
+        table = servo.table
+        found = {table.model: servo.model, table.low_limit: servo.low_count, table.high_limit: servo.high_count}
+        for register, value in found.items():
+            if (now := bus.read_setting(servo.id, register)) != value:
+                if now is not None:
+                    self._strangers[servo.id] = "its model or limits are not those first found, so it is not moved"
+                return False
+        self._strangers.pop(servo.id, None)
+        return True
+
     def _disengage(self, i: int) -> None:
         self._engaged[i], self._targets[i] = False, math.nan
 
@@ -116,9 +125,9 @@ class ServoArm(Arm):
             if not self._engaged[i]:
                 self._disengage(i)
             elif not math.isnan(goal):
-                blocks[self.servos[i].id], goals[i], speeds[i] = self._table.order(goal, speed)
+                blocks[self.servos[i].id], goals[i], speeds[i] = self.servos[i].table.order(goal, speed)
         try:
-            if self._bus and blocks and self._bus.write(self._table.command.start, blocks):
+            if self._bus and blocks and self._bus.write(self._bus.table.command.start, blocks):
                 return Command(tuple(goals), tuple(speeds))
         except PORT_FAULTS:
             self._lose_port()

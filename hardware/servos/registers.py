@@ -5,9 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-RAD_PER_COUNT = math.tau / 4096
-MIDDLE_COUNT = 2048
-LAST_COUNT = 4095
+from prosthesis.arm.counts import LAST_COUNT, to_count, to_rad
+
 HOTTEST_C = 150  # more than this is a damaged packet that slipped past an 8-bit checksum
 
 
@@ -37,6 +36,14 @@ class Register(NamedTuple):
         return value.to_bytes(self.size, "little", signed=self.signed)
 
 
+class SpeedUnit(NamedTuple):
+    """A setting's bit that, while it is clear, makes each count of speed `factor` times as large."""
+
+    register: Register
+    mask: int
+    factor: int
+
+
 class Mode(NamedTuple):
     """A setting that must be right before a goal and a speed mean what we take them to mean."""
 
@@ -48,6 +55,8 @@ class Mode(NamedTuple):
 
 @dataclass(frozen=True)
 class Table:
+    """A family's registers. Each servo gets a copy, with the scales that its own settings give."""
+
     models: Mapping[int, str]
     model: Register
     temperature_limit: Register
@@ -64,6 +73,7 @@ class Table:
     full_load: float  # the count at full torque towards rising positions
     current_limit: Register | None = None  # the full load of those models whose load register holds a current
     models_without_current: frozenset[int] = frozenset()
+    speed_unit: SpeedUnit | None = None
     modes: tuple[Mode, ...] = ()
     state: range = field(init=False)  # the addresses of one reading
     command: range = field(init=False)  # and of one command
@@ -72,12 +82,12 @@ class Table:
         object.__setattr__(self, "state", _span(self.position, self.velocity, self.load, self.temperature))
         object.__setattr__(self, "command", _span(self.goal, self.speed))
 
-    def reading(self, block: bytes, full_load: float) -> tuple[float, float, float, float]:
+    def reading(self, block: bytes) -> tuple[float, float, float, float]:
         """Position, velocity, load and temperature from the bytes of `state`."""
         start = self.state.start
         temperature = float(self.temperature.decode(block, start))
         velocity = self.velocity.decode(block, start) * self.rad_s_per_count
-        load = self.load.decode(block, start) / full_load
+        load = self.load.decode(block, start) / self.full_load
         if temperature > HOTTEST_C or math.isnan(velocity + load):
             return math.nan, math.nan, math.nan, math.nan
         return to_rad(self.position.decode(block, start)), velocity, min(max(load, -1.0), 1.0), temperature
@@ -90,14 +100,6 @@ class Table:
         for register, value in ((self.goal, goal), (self.speed, speed)):
             block[register.address - self.command.start : register.end - self.command.start] = register.encode(value)
         return bytes(block), to_rad(goal), speed * self.rad_s_per_count
-
-
-def to_rad(count: float) -> float:
-    return (count - MIDDLE_COUNT) * RAD_PER_COUNT
-
-
-def to_count(rad: float) -> int:
-    return round(rad / RAD_PER_COUNT) + MIDDLE_COUNT
 
 
 def _span(*registers: Register) -> range:

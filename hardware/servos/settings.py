@@ -10,15 +10,16 @@ from coagent.settings.limits import MAX_NAME_LENGTH
 MAX_SERVOS = 32
 
 ServoId = Annotated[int, Meta(ge=0, le=252)]
+Angle = Annotated[float, Meta(ge=-3.15, le=3.15)]  # so that degrees or counts cannot pass for a whole turn
 
 
 class JointSettings(Struct, frozen=True, forbid_unknown_fields=True):
     id: ServoId
     name: Annotated[str, Meta(min_length=1, max_length=MAX_NAME_LENGTH // 2)] | None = None
     gripper: bool | None = None
-    low_rad: float | None = None
-    high_rad: float | None = None
-    max_speed_rad_s: float | None = None
+    low_rad: Angle | None = None
+    high_rad: Angle | None = None
+    max_speed_rad_s: Annotated[float, Meta(gt=0, le=7)] | None = None
 
 
 class BusSettings(Struct, frozen=True, forbid_unknown_fields=True):

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from coagent.errors import CoAgentError
 from hardware.emulators.servos import ServoEmulator
-from hardware.emulators.wires import plugged_in
+from hardware.emulators.wire import Wire
 from hardware.emulators.world import World, demonstration
 from hardware.ports import PORT_FAULTS, open_port
 from hardware.servos.arm import ServoArm
@@ -54,8 +54,8 @@ class ServoSource(Source):
         self.arm = self._arm = stack.enter_context(arm)
         self.signals, self.rate_hz = arm.signals, request.rate_hz or USUAL_RATE_HZ
         models = Counter(bus.table.models[servo.model] for servo in servos)
-        listed = ", ".join(f"{count} {model}" for model, count in models.items())
-        self.description = f"{listed} with IDs {', '.join(map(str, ids))} at {baud} baud"
+        listed = ", ".join(f"{count} x {model}" for model, count in models.items())
+        self.description = f"{listed}, with IDs {', '.join(map(str, ids))}, at {baud} baud"
         self._due_s = time.perf_counter()
 
     def read(self, timeout_s: float = 0.0) -> list[Sample]:
@@ -76,7 +76,7 @@ class ServoSource(Source):
         if request.argument:
             raise CoAgentError(f"An emulated device has a port of its own, so leave out :{request.argument}.")
         emulator = self.emulator(demonstration(operated=not request.allow_motion), settings)
-        wire = stack.enter_context(plugged_in(emulator.receive))
+        wire = stack.enter_context(Wire(emulator.receive))
         ids, protocol = settings.ids or tuple(emulator.servos), settings.protocol or emulator.protocol
         return wire.port, replace(settings, ids=ids, protocol=protocol, timeout_s=EMULATED_TIMEOUT_S)
 

@@ -9,10 +9,12 @@ from typing import NamedTuple
 from msgspec.structs import asdict
 
 from coagent.errors import CoAgentError
+from hardware.ports import PORT_FAULTS
 from hardware.servos.bus import ATTEMPTS, Bus
 from hardware.servos.port import SdkPort
-from hardware.servos.registers import LAST_COUNT, Register, to_rad
+from hardware.servos.registers import Register, Table
 from hardware.servos.settings import BusSettings
+from prosthesis.arm.counts import LAST_COUNT, to_rad
 from prosthesis.arm.interface import Joint
 
 SCANNED_IDS = range(21)
@@ -23,7 +25,7 @@ UNKNOWN_REACH_RAD = 0.5  # each way from where it was found, for a joint whose r
 class Servo(NamedTuple):
     id: int
     model: int
-    full_load: float
+    table: Table
     low_count: int
     high_count: int
     max_temperature_c: int
@@ -42,7 +44,7 @@ def find_bus(
     for baud, kind in product(bauds, kinds):
         try:
             port.serial.baudrate = baud
-        except ValueError:  # the adapter cannot do this rate
+        except (ValueError, *PORT_FAULTS):  # the adapter cannot do this rate; Windows and macOS raise an OSError
             continue
         bus = kind(port)
         if found := _answering(bus, wanted):
@@ -72,9 +74,10 @@ def inspect(bus: Bus, servo: int, for_motion: bool) -> Servo:
             f"It knows {', '.join(dict.fromkeys(table.models.values()))}. Leave the servo out with --ids."
         )
     low, high = setting(table.low_limit), setting(table.high_limit)
-    full_load = table.full_load
     if table.current_limit and model not in table.models_without_current:
-        full_load = max(setting(table.current_limit), 1)
+        table = replace(table, full_load=max(setting(table.current_limit), 1))
+    if (unit := table.speed_unit) and not setting(unit.register) & unit.mask:
+        table = replace(table, rad_s_per_count=table.rad_s_per_count * unit.factor)
     found_rad = _position(bus, servo)
     if for_motion:
         fixes = [mode.fix for mode in table.modes if setting(mode.register) & mode.mask not in mode.allowed]
@@ -82,13 +85,13 @@ def inspect(bus: Bus, servo: int, for_motion: bool) -> Servo:
         fixes += ["bring it within its first turn"] * (not to_rad(0) <= found_rad <= to_rad(LAST_COUNT))
         if fixes:
             raise CoAgentError(f"Servo {servo} cannot be moved safely as it is. First {' and '.join(fixes)}.")
-    return Servo(servo, model, full_load, low, high, setting(table.temperature_limit), found_rad)
+    return Servo(servo, model, table, low, high, setting(table.temperature_limit), found_rad)
 
 
 def _position(bus: Bus, servo: int) -> float:
     for _ in range(ATTEMPTS):
         reply = bus.read_states([servo]).get(servo)
-        if reply and not math.isnan(position := bus.table.reading(reply.data, 1)[0]):
+        if reply and not math.isnan(position := bus.table.reading(reply.data)[0]):
             return position
     raise _silent(servo)
 

@@ -1,16 +1,12 @@
 """The joints of the Bento Arm, with the default ranges and usual speeds of its control software, brachIOplexus."""
 
-import math
-
+from prosthesis.arm.counts import MX_RAD_S_PER_COUNT, to_rad
 from prosthesis.arm.interface import Joint
-
-RAD_PER_COUNT = math.tau / 4096
-RAD_S_PER_COUNT = 0.114 * math.tau / 60
 
 
 def _joint(name: str, low: int, high: int, speed: int) -> Joint:
-    low_rad, high_rad = (low - 2048) * RAD_PER_COUNT, (high - 2048) * RAD_PER_COUNT
-    return Joint(name, low_rad, high_rad, speed * RAD_S_PER_COUNT, max_temperature_c=80, gripper=name == "hand")
+    speed_rad_s = speed * MX_RAD_S_PER_COUNT
+    return Joint(name, to_rad(low), to_rad(high), speed_rad_s, max_temperature_c=80, gripper=name == "hand")
 
 
 JOINTS = (

@@ -1,1 +1,1 @@
-"""A simulated five-joint arm, the things around it, and simulated people who drive it."""
+"""A simulated five-joint arm, and the things around it."""

@@ -14,7 +14,7 @@ from unittest import mock
 
 import pytest
 
-from coagent.cli import build_parser
+from coagent.cli import build_parser, main
 from coagent.service.inspector import Inspector
 from coagent.service.live import LiveClient
 from hardware.source import open_source
@@ -23,13 +23,33 @@ from tests.rigs import wait_for
 
 ROOT = Path(__file__).parents[2]
 PAGE = (ROOT / "docs" / "hardware.md").read_text(encoding="utf-8")
+COMMANDS = re.findall(r"^ *coagent ([^#\n]+)", PAGE, re.MULTILINE)
 OWN_LOOP, MOTION = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
 
 
-@pytest.mark.parametrize("line", re.findall(r"^coagent ([^#\n]+)", PAGE, re.MULTILINE))
-def test_each_command_line_is_accepted(line):
+@pytest.mark.parametrize("line", [line for line in COMMANDS if "COM4" in line])
+def test_a_command_for_a_real_port_is_accepted(line):
     words = shlex.split(line)
     assert build_parser(words[0]).parse_args(words).run_command.__module__.endswith(words[0])
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        pytest.param(line, marks=[pytest.mark.slow] * ("--state" in line))
+        for line in COMMANDS
+        if not re.search("COM4|attach lsl|--output sound", line)  # lsl/isolated.py and test_end_to_end.py run those
+    ],
+)
+def test_each_command_runs(line, address, tmp_path, monkeypatch, capfd):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
+    monkeypatch.setattr("hardware.attaching.command.SLOW_SHARE", 0)  # a busy machine is no fault of the device
+    own = "--state" in line
+    where = [f"--address={'127.0.0.1:*' if own else address}", f"--partner={tmp_path.name}"]
+    assert main([*shlex.split(line), *where, f"--seconds={5 if own else 0.2}"]) == 0
+    assert "samples in" in capfd.readouterr().out
+    assert bool(list(tmp_path.glob("my-arm/**/*.agent"))) == own
 
 
 def test_the_client_lines_come_to_warn(address):
@@ -104,6 +124,7 @@ def test_the_lerobot_example_survives_a_bad_packet_and_disconnects(run_example, 
     robot, leader = mock.Mock(), mock.Mock()
     robot.bus.motors = {"shoulder_pan": None}
     robot.bus.sync_read.side_effect = [ConnectionError, {"shoulder_pan": 12.0}, {"shoulder_pan": load}]
+    robot.send_action.side_effect = ConnectionError
     modules = {
         "lerobot.robots.so_follower": {"SO101Follower": lambda _: robot, "SO101FollowerConfig": dict},
         "lerobot.teleoperators.so_leader": {"SO101Leader": lambda _: leader, "SO101LeaderConfig": dict},

@@ -8,6 +8,7 @@ import pytest
 
 from coagent.senses import tones
 from coagent.service.listener import Listener
+from tests.hardware.test_documents import COMMANDS
 from tests.rigs import null_sink, running, wait_for
 
 COAGENT = [sys.executable, "-m", "coagent"]
@@ -32,11 +33,11 @@ def test_an_emulated_arm_is_warned_by_sound_before_contact():
     contacts_s, contact_hz = [], tones.cue(0, 3)[0].hz
     with ExitStack() as stack:
         tape = stack.enter_context(stack.enter_context(null_sink()).record())
-        words = ["attach", "dynamixel", "--emulate", "--address=127.0.0.1:*"]
-        attach = stack.enter_context(running([*COAGENT, *words], stdout=subprocess.PIPE, encoding="utf-8"))
-        advised = next(match[1] for line in attach.stdout if (match := re.search("coagent (cue .*)", line)))
-        stack.enter_context(running([*COAGENT, *shlex.split(advised), "--output=sound"]))
-        listener = stack.enter_context(Listener(advised.split()[-1]))
+        (words,) = [shlex.split(line) for line in COMMANDS if "--output sound" in line]
+        command = [*COAGENT, *words, "--address=127.0.0.1:*"]
+        attach = stack.enter_context(running(command, stdout=subprocess.PIPE, encoding="utf-8"))
+        address = next(match[1] for line in attach.stdout if (match := re.search(r"monitor .*--address=(\S+)", line)))
+        listener = stack.enter_context(Listener(address))
         tones_s = wait_for(warned, 180)
     assert attach.returncode == 0
     assert len(tones_s) <= len(contacts_s) + 3  # it does not simply sound all the time

@@ -13,7 +13,7 @@ const uint32_t QUIET_MS = 300;
 
 char line[48];
 uint8_t length = 0;
-bool tooLong = false;
+bool damaged = false;
 bool running = false;
 uint32_t commandedMs = 0;
 
@@ -41,14 +41,14 @@ bool setMotors(const char *text) {
 
 void obey() {
   line[length] = '\0';
-  if (!tooLong && strcmp(line, "?") == 0) {
+  if (!damaged && strcmp(line, "?") == 0) {
     Serial.print("coagent-vibration 1 ");
     Serial.println(MOTORS);
   } else {
-    Serial.println(!tooLong && line[0] == 'V' && setMotors(line + 1) ? "ok" : "error");
+    Serial.println(!damaged && line[0] == 'V' && setMotors(line + 1) ? "ok" : "error");
   }
   length = 0;
-  tooLong = false;
+  damaged = false;
 }
 
 void setup() {
@@ -64,7 +64,7 @@ void loop() {
   if (next == '\n') {
     obey();
   } else if (next >= 0 && next != '\r') {
-    if (length < sizeof(line) - 1) line[length++] = next;
-    else tooLong = true;
+    if (next != '\0' && length < sizeof(line) - 1) line[length++] = next;
+    else damaged = true;
   }
 }

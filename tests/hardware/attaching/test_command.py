@@ -1,17 +1,22 @@
 import json
+import math
 import re
+import signal
 import subprocess
 import sys
 import time
+from functools import partial
 from itertools import takewhile
 
 import pytest
 
-from coagent.cli import main
+from coagent import CoAgentError, Cue
+from coagent.cli import build_parser, main
 from coagent.service.inspector import Inspector
 from coagent.service.live import LiveClient
 from hardware.attaching.loop import Feed
-from hardware.source import open_source
+from hardware.attaching.questions import own_questions, settings_for
+from hardware.source import Sample, Source, open_source
 from prosthesis.arm.cues import standard_cues
 from tests.hardware.servos.bench import on_bench
 from tests.rigs import running, wait_for
@@ -37,8 +42,9 @@ def test_an_arm_gets_the_standard_warnings_and_the_way_to_hear_them(attach, addr
     status, said = attach("feetech", "--lead", 0.8, "--contact-load", 0.3)
     cues = attach.settings().cues
     assert (status, list(cues), cues["contact"].lead_s) == (0, ["contact", "grip", "overheating"], 0.8)
+    assert "contact: 0.8 s before abs(shoulder_pan_load) > 0.3, or the like for 4 more\n" in said
     assert "abs(elbow_flex_load) > 0.3" in cues["contact"].when
-    assert re.search(f"coagent cue --partner .* --address {address}", said)
+    assert re.search(f"coagent cue .*--partner=.* --address={address}", said)
     assert re.search(r"\(emulated\).*Hz, of a nominal 50", said, re.DOTALL)
 
 
@@ -72,6 +78,8 @@ def test_files_give_the_questions_and_the_joints(attach, tmp_path):
     ("words", "message"),
     [
         (["dynamixl"], "Did you mean 'dynamixel'"),
+        (["COM3"], "dynamixel:COM3 or feetech:COM3"),
+        (["dynamixel", "--lead", "auto"], "from a reward"),
         (["dynamixel:COM3"], "leave out :COM3"),
         (["dynamixel", "--when", "elbo_load > 1", "--lead", 1], "'elbow_load'"),
         (["dynamixel", "--when", "elbow_load > 1"], "--lead"),
@@ -80,8 +88,8 @@ def test_files_give_the_questions_and_the_joints(attach, tmp_path):
         (["dynamixel", "--port", 5], "settings are: ids"),
         (["dynamixel", "--state", "kept"], "is not started here"),
         (["feetech", "--protocol", 2], "only one protocol"),
-        (["libemg"], "The signals are: motion, velocity"),
-        (["libemg", "--lead", 1], "Only an arm"),
+        (["libemg", "--contact-load", 0.5], "Only an arm"),
+        (["libemg", "--signals", "motoin"], "Did you mean 'motion'"),
     ],
 )
 def test_a_mistake_is_explained(attach, words, message):
@@ -89,11 +97,67 @@ def test_a_mistake_is_explained(attach, words, message):
     assert (status, message in said) == (2, True), said
 
 
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('[cues.turn]\nwhen = "motion == 2"\nlead_s = "auto"', "from a reward"),
+        ('[predictions.if]\nsignal = "velocity"\nhorizon_s = 1\naction = 0', "need the actions"),
+    ],
+)
+def test_a_question_that_no_device_could_answer_is_refused(attach, tmp_path, text, message):
+    (tmp_path / "questions.toml").write_text(text, "utf-8")
+    status, said = attach("libemg", "--settings", tmp_path / "questions.toml")
+    assert (status, message in said) == (2, True), said
+
+
+@pytest.mark.parametrize("device", ["bento", "bento:irll", "libemg", "libemg:probabilities", "libemg:regressor"])
+def test_each_emulated_stream_has_something_to_warn_of(attach, device):
+    assert attach(device)[0] == 0
+    assert attach.settings().cues
+
+
+def test_a_real_stream_needs_an_event():
+    args = build_parser("attach").parse_args(["attach", "libemg"])
+    with open_source("libemg", emulate=True) as source, pytest.raises(CoAgentError, match="signals are: motion, vel"):
+        settings_for(source, own_questions(args), args)
+
+
+def test_an_output_that_cannot_open_ends_the_run(address, capfd):
+    assert main(["attach", "libemg", "--emulate", f"--address={address}", "--output=sonud", "--seconds=100"]) == 2
+    assert "Did you mean 'sound'" in capfd.readouterr().err
+
+
 def test_a_check_shows_the_signals_and_needs_no_service(capsys):
     main(["attach", "dynamixel", "--emulate", "--check", "--seconds=0.3", "--json"])
     report = json.loads(capsys.readouterr().out)
     assert (len(report["signals"]), report["signals"]["hand_position"]["last"]) == (20, pytest.approx(0.6, abs=0.02))
     assert report["rate_hz"] == pytest.approx(report["samples"] / report["seconds"])
+
+
+class Flood(Source):
+    """Far more samples than any service could take."""
+
+    problem = None
+
+    def _open(self, request, stack):
+        self.signals, self.rate_hz, self._sent = tuple(f"c{i}" for i in range(32)), 50_000.0, 0
+        self._start_s = time.perf_counter()
+
+    def read(self, timeout_s=0.0):
+        time.sleep(0.01)
+        first, self._sent = self._sent, int((time.perf_counter() - self._start_s) * self.rate_hz)
+        return [Sample(i / self.rate_hz, [math.sin(i / 9000)] * 32) for i in range(first, self._sent)]
+
+
+@pytest.mark.slow
+def test_a_flood_is_thinned_until_its_cues_are_fresh_again(address):
+    said, source = [], Flood()
+    options = {"cues": {"peak": Cue("c0 > 0.9", 0.3)}, "partner": "flood", "address": address, "late_s": 0.5}
+    with LiveClient(source.signals, source.rate_hz, **options) as client:
+        client.wait_ready()
+        feed = Feed(source, client, said.append)
+        wait_for(lambda: feed.turn().cues["peak"].state == "ready" and any("left out" in words for words in said))
+    assert feed.thinner.skipped > 0
 
 
 def test_unplugging_shows_as_lost_and_replugging_recovers(address):
@@ -126,18 +190,19 @@ def test_brachioplexus_is_sent_the_learned_order(address):
 
 
 @pytest.mark.slow
-@pytest.mark.skipif(sys.platform != "linux", reason="sends SIGTERM, and moves the user's data folder")
+@pytest.mark.skipif(sys.platform != "linux", reason="sends signals, and moves the user's data folder")
 def test_one_command_starts_a_service_and_keeps_what_a_device_taught(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
     with on_bench("x") as bench:
         device = tmp_path / "arm.toml"
         device.write_text("ids = [1, 2]\ntimeout_s = 2", "utf-8")
         words = [f"dynamixel:{bench.wire.port}", f"--device-file={device}", "--address=127.0.0.1:*"]
-        for resumed in (False, True):
-            options = {"stdout": subprocess.PIPE, "encoding": "utf-8"}
+        for resumed, ending in enumerate((signal.SIGINT, signal.SIGTERM)):
+            heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a runner in the background ignores it
+            options = {"stdout": subprocess.PIPE, "encoding": "utf-8", "preexec_fn": heed}
             with running([sys.executable, "-m", "coagent", "attach", *words], **options) as process:
                 said = "".join(takewhile(lambda line: " Hz;" not in line, process.stdout))
-                process.terminate()
+                process.send_signal(ending)
                 assert "came late" in process.stdout.read()
                 assert (process.wait(60), "Carrying on from" in said) == (0, resumed)
         assert bench.emulator.writes == 0

@@ -16,6 +16,9 @@ NOW = 1_760_000_000.25
     [
         ("3\n", ("classifier", [3], None)),
         ("-1 0\n", ("classifier", [-1, 0], None)),
+        (f"3 {NOW}", ("classifier", [3], NOW)),
+        (f"-1 0 {NOW}", ("classifier", [-1, 0], NOW)),
+        (f"1.00 0.00 {NOW}", ("probabilities", [1, 0], NOW)),
         (f"0.10 0.90 {NOW}", ("probabilities", [0.1, 0.9], NOW)),
         (f"[ 0.5  -1.e-03\n 2.  ] {NOW}\n", ("regressor", [0.5, -0.001, 2], NOW)),
         (f"0.25 {NOW}\n", ("regressor", [0.25], NOW)),
@@ -63,6 +66,16 @@ def test_bad_messages_are_skipped_and_silence_is_a_problem(monkeypatch):
         assert [sample.values for sample in samples] == [[2, 0.5, 0, 0, 1], [-1, 0, 0, 0, 0]]
         assert "Nothing is coming" in wait_for(lambda: source.problem)
         wait_for(lambda: send("0 0\n") or source.problem is None)
+
+
+def test_a_flood_that_nobody_reads_keeps_only_its_newest_samples(monkeypatch):
+    monkeypatch.setattr("hardware.udp.MAX_WAITING_SAMPLES", 20)
+    with open_source("libemg", emulate=True, rate_hz=5000) as source:
+        wait_for(lambda: len(source._receiver._samples) == 20)
+        full_s = source._receiver.heard_s
+        wait_for(lambda: source._receiver._samples[0].time_s > full_s)
+        samples = source.read()
+    assert (len(samples), samples[0].time_s > full_s) == (20, True)
 
 
 @pytest.mark.parametrize(("kind", "first"), [("", "motion"), ("probabilities", "class0"), ("regressor", "output0")])

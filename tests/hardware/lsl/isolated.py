@@ -1,7 +1,10 @@
 """Run by test_isolated.py, inside the namespace that it makes."""
 
 import json
+import math
 import os
+import re
+import shlex
 from pathlib import Path
 from time import perf_counter
 
@@ -17,10 +20,11 @@ if os.environ.get("OUTER_NETWORK") in (None, str(Path("/proc/self/ns/net").readl
     pytest.skip("this is not a private network namespace", allow_module_level=True)
 
 pylsl = pytest.importorskip("pylsl")
+PAGE = Path(__file__).parents[3] / "docs" / "hardware.md"
 
 
-def outlet(name, labels=("a", "b"), rate_hz=100, kind="EMG"):
-    info = pylsl.StreamInfo(name, kind, len(labels), rate_hz, pylsl.cf_float32, name)
+def outlet(name, labels=("a", "b"), rate_hz=100, kind="EMG", form="float32"):
+    info = pylsl.StreamInfo(name, kind, len(labels), rate_hz, form, name)
     info.set_channel_labels(list(labels))
     return pylsl.StreamOutlet(info)
 
@@ -42,16 +46,24 @@ def test_every_sample_comes_from_the_first_with_its_own_time():
     assert [sample.time_s for sample in samples] == pytest.approx([1000 + i / 100 for i in range(900)], abs=1e-6)
 
 
+def test_an_irregular_stream_of_integers_keeps_its_times_and_loses_only_what_has_none():
+    sender, stamps = outlet("whole", rate_hz=0, form="int16"), [5.0, 5.01, math.nan, math.inf, 5.9]
+    with open_source("lsl:whole", rate_hz=10) as source:
+        for i, stamp in enumerate(stamps):
+            sender.push_sample([i, -32768], stamp)
+        assert gather(source, 3) == [(5.0, [0, -32768]), (5.01, [1, -32768]), (5.9, [4, -32768])]
+
+
 def test_a_vanished_stream_is_a_problem_until_it_returns_with_the_same_channels():
     sender = outlet("fickle", kind="Fickle")
     with open_source("lsl:FICKLE") as source:
         del sender
         wait_for(lambda: not source.read(0.05) and source.problem)
-        sender = outlet("fickle", ["b", "a"])
+        sender = outlet("fickle", ["b", "a"], kind="Fickle")
         wait_for(lambda: sender.push_sample([9, 9]) or source.read(0.05) or sender.have_consumers() or tried(source))
         assert source.read(0.1) == []
         del sender
-        sender = outlet("fickle")
+        sender = outlet("fickle", kind="Fickle")
         samples = wait_for(lambda: sender.push_sample([1, 2]) or source.read(0.05))
         assert (samples[0].values, source.problem) == ([1, 2], None)
 
@@ -87,7 +99,17 @@ def test_markers_follow_the_cues_and_carry_the_time_of_the_decision():
     assert times_s[0] - times_s[1] == pytest.approx(100, abs=10)
 
 
+def test_the_last_markers_reach_a_recorder():
+    for turn in range(3):
+        with open_device(f"lsl:last{turn}") as markers:
+            inlet = pylsl.StreamInlet(pylsl.resolve_byprop("name", f"last{turn}", timeout=60)[0])
+            inlet.info(60)
+            inlet.open_stream(60)
+            markers.mark("block/end")
+        assert inlet.pull_sample(5)[0] == ["block/end"]
+
+
 def test_attach_feeds_an_emulated_stream_to_the_service(capsys):
-    question = ["--when", "envelope(emg1, 0.1) > 0.15", "--lead", "0.3"]
-    assert main(["attach", "lsl", "--emulate", *question, "--address=127.0.0.1:*", "--seconds=8", "--json"]) == 0
+    (line,) = re.findall(r"^coagent (attach lsl --emulate.*)", PAGE.read_text(encoding="utf-8"), re.MULTILINE)
+    assert main([*shlex.split(line), "--address=127.0.0.1:*", "--seconds=5", "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["cues"]["warn"]["events"] >= 1

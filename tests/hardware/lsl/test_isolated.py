@@ -18,6 +18,7 @@ ListenAddress = 127.0.0.1
 MachineAddresses = {127.0.0.1}
 [lab]
 KnownPeers = {127.0.0.1}
+SessionID = coagent-tests
 [log]
 level = -2
 """

@@ -1,7 +1,6 @@
 """Emulated servos on a wire, with a made-up clock, behind the real drivers and SDKs."""
 
 import math
-import sys
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from unittest import mock
@@ -10,11 +9,11 @@ import pytest
 
 from hardware.dynamixel.source import DynamixelSource
 from hardware.emulators.servos import dynamixel_arm, feetech_arm
-from hardware.emulators.wires import plugged_in
 from hardware.emulators.world import World
 from hardware.feetech.source import FeetechSource
 from hardware.servos.port import SdkPort
 from prosthesis.simulation.mechanism import Mechanism
+from tests.hardware.terminal import LINUX, plugged_in
 from tests.rigs import wait_for
 
 KINDS = {
@@ -22,7 +21,6 @@ KINDS = {
     "x": (DynamixelSource, partial(dynamixel_arm, protocol=2, models=(1020, 1120, 1060, 1200, 1190))),
     "sts": (FeetechSource, feetech_arm),
 }
-LINUX = sys.platform == "linux"
 on_linux = pytest.mark.skipif(not LINUX, reason="needs a pseudo-terminal")
 
 

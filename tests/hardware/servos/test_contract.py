@@ -14,7 +14,7 @@ class TestServos(MotionContract):
         return rig_on(bench)
 
 
-class TestOverTheSocketThatWindowsUses(ReadingContract):
+class TestOverTheSocketOfEmulatedDevices(ReadingContract):
     @pytest.fixture
     def rig(self):
         with on_bench("x", terminal=False) as bench:

@@ -52,6 +52,17 @@ def test_an_arm_that_sagged_while_unplugged_is_not_sent_back(bench):
     assert bench.mechanism.position_rad[0] == pytest.approx(-0.5, abs=0.02)
 
 
+def test_another_arm_that_comes_back_on_the_port_is_not_moved():
+    with on_bench("sts") as bench:
+        source, shoulder = bench.open(allow_motion=True), bench.servos[1]
+        drive(bench, source.arm, 0.5, 0.1)
+        shoulder.restart()
+        shoulder.put(shoulder.table.low_limit, 900)
+        bench.wait(5.0)
+        assert math.isnan(drive(bench, source.arm, 0.5, 0.1)[-1].goal_rad[0])
+        assert (shoulder.table.torque.decode(shoulder.memory), "not moved" in source.problem) == (0, True)
+
+
 def test_a_power_cut_between_two_readings_is_noticed_too(bench):
     arm, shoulder = bench.open(allow_motion=True).arm, bench.servos[1]
     drive(bench, arm, 0.5, 0.5)

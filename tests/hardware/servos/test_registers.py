@@ -39,6 +39,18 @@ def test_sts_values_are_sign_and_magnitude():
     assert values == pytest.approx([-1.5 * math.pi, -math.pi / 4, 0.2, 41])
 
 
+def test_an_sts_servo_set_to_the_coarse_speed_unit_is_read_and_limited_in_it():
+    assert read_with("sts", {18: b"\x08", 58: struct.pack("<H", 10)})[1] == pytest.approx(7.32 * RPM, rel=1e-3)
+    with on_bench("sts") as bench:
+        memory = bench.servos[1].memory
+        memory[18] = 0x08
+        arm = bench.open(allow_motion=True).arm
+        whole_reading(arm)
+        arm.move([9, 0, 0, 0, 0, 0])
+        bench.wait(0)
+        assert int.from_bytes(memory[46:48], "little") * 0.732 * RPM == pytest.approx(0.7, abs=0.04)
+
+
 @pytest.mark.parametrize(("address", "data"), [(40, b"\x00\x10"), (43, b"\xf0")])
 def test_impossible_values_under_a_good_checksum_are_missing(address, data):
     with on_bench("mx") as bench:

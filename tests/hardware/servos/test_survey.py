@@ -4,6 +4,10 @@ import sys
 import pytest
 
 from coagent import CoAgentError
+from hardware.feetech.bus import Feetech
+from hardware.servos.port import SdkPort
+from hardware.servos.settings import BusSettings
+from hardware.servos.survey import find_bus
 from hardware.source import open_source
 from prosthesis.arm import bento
 from tests.hardware.servos.bench import on_bench, on_linux
@@ -20,8 +24,20 @@ def test_protocol_and_ids_are_found_despite_a_bad_packet():
     with on_bench("mx") as bench:
         bench.servos[2].faults.append("corrupt")
         source = bench.open(ids=[], protocol=None, baud=None, timeout_s=0.5)
-        assert source.description == "1 MX-64, 1 MX-106, 1 MX-28 with IDs 1, 2, 3 at 1000000 baud"
+        assert source.description == "1 x MX-64, 1 x MX-106, 1 x MX-28, with IDs 1, 2, 3, at 1000000 baud"
         assert source.signals[:2] == ("servo1_position", "servo2_position")
+
+
+@pytest.mark.parametrize("refusal", [ValueError, OSError])
+def test_a_baud_rate_that_the_adapter_refuses_is_passed_over(refusal):
+    class Adapter:
+        port = "COM3"
+
+        def __setattr__(self, name, value):
+            raise refusal
+
+    with pytest.raises(CoAgentError, match=r"No servo answered on COM3 .* power"):
+        find_bus(SdkPort(Adapter(), 0.01), [Feetech], [4_000_000], BusSettings())
 
 
 def test_known_arms_get_their_joints():
@@ -35,7 +51,7 @@ def test_known_arms_get_their_joints():
 
 def test_settings_name_and_narrow_a_joint_but_do_not_widen_it():
     with on_bench("x") as bench:
-        joint = bench.open(joints=[{"id": 1, "name": "base", "low_rad": -9, "high_rad": 0.2}]).arm.joints[0]
+        joint = bench.open(joints=[{"id": 1, "name": "base", "low_rad": -3, "high_rad": 0.2}]).arm.joints[0]
     assert (joint.name, joint.low_rad, joint.high_rad) == ("base", bento.JOINTS[0].low_rad, 0.2)
 
 
@@ -44,9 +60,11 @@ def test_settings_name_and_narrow_a_joint_but_do_not_widen_it():
     [
         ({"ids": [1, 2, 1]}, "listed twice"),
         ({"ids": [300]}, "252"),
-        ({"ids": [1, 9], "timeout_s": 0.3}, "Servo 9 does not answer"),
+        ({"ids": [1, 9], "timeout_s": 0.15}, "Servo 9 does not answer"),
         ({"ids": [9], "timeout_s": 0.01}, "No servo answered"),
         ({"bauds": 5}, "settings are: ids, baud"),
+        ({"joints": [{"id": 1, "low_rad": -45, "high_rad": 45}]}, "low_rad"),
+        ({"joints": [{"id": 1, "max_speed_rad_s": 30}]}, "max_speed_rad_s"),
         ({"joints": [{"id": 9}]}, "servo 9"),
         ({"joints": [{"id": 1, "name": "elbow"}]}, "same name"),
         ({"joints": [{"id": 1, "low_rad": 2, "high_rad": 3}]}, "outside the limits"),
@@ -57,6 +75,11 @@ def test_bad_settings_are_explained_and_leave_the_port_free(settings, words):
         with pytest.raises(CoAgentError, match=words):
             bench.open(**settings)
         assert bench.open().problem is None
+
+
+def test_numbers_may_be_spelt_as_the_manuals_spell_them():
+    with on_bench("x") as bench:
+        assert "1, 2, at 57600 baud" in bench.open(protocol=2.0, baud="57600", ids=[1, "2"]).description
 
 
 def test_an_unknown_model_is_not_guessed_at():

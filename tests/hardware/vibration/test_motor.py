@@ -1,6 +1,8 @@
 """The driver against the real sketch, compiled for the host, behind an emulated serial port."""
 
 import queue
+import random
+import re
 import shutil
 import subprocess
 import sys
@@ -12,7 +14,7 @@ import pytest
 import hardware.vibration
 from coagent import CoAgentError
 from coagent.senses.device import Presentation, open_device, plain_output
-from hardware.emulators.wires import plugged_in
+from tests.hardware.terminal import plugged_in
 from tests.rigs import running, wait_for
 
 SKETCH = Path(hardware.vibration.__file__).with_name("firmware") / "firmware.ino"
@@ -79,6 +81,19 @@ def test_the_sketch_ignores_a_bad_line(board, line):
     assert board.changes == []
 
 
+def test_noise_starts_no_motor(board):
+    rng, sound = random.Random(0), re.compile(rb"V (\d+) (\d+)")
+    for _ in range(300):
+        line = bytearray(b"V 20 100")
+        for _ in range(rng.randint(1, 3)):
+            at = rng.randrange(len(line))
+            line[at : at + rng.randrange(2)] = [rng.choice(b"V 059-+x\t\0\xff")]
+        match = sound.fullmatch(line)
+        obeyed = board.receive(bytes(line) + b"\n") == b"ok\r\n"
+        assert obeyed == bool(match and max(map(int, match.groups())) <= 255), line
+    assert board.receive(b"V 9 9\0x\n") == b"error\r\n"
+
+
 def test_a_cue_runs_its_own_motor_until_the_device_closes(board):
     with opened(board) as device:
         assert device.describe()["motors"] == "2"
@@ -117,7 +132,11 @@ def test_replugging_recovers_and_a_long_absence_is_an_error(board, monkeypatch, 
             wait_for(lambda: device.poll() and False)
 
 
-@pytest.mark.parametrize(("reply", "words"), [(b"hi\n", "upload"), (b"coagent-vibration 2 1\n", "another version")])
+@pytest.mark.parametrize(
+    ("reply", "words"),
+    [(b"hi\n" * 999, "upload"), (b"coagent-vibration 2 1\n", "another version")],
+    ids=["babbler", "newer"],
+)
 def test_another_device_is_refused(monkeypatch, reply, words):
     monkeypatch.setattr("hardware.vibration.board.BOOT_S", 0.3 if words == "upload" else 60)
     with plugged_in(lambda _: reply) as wire, pytest.raises(CoAgentError, match=words):

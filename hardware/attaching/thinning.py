@@ -1,0 +1,42 @@
+"""Leaving samples out, evenly, while the co-agent cannot keep up with a stream."""
+
+from collections.abc import Sequence
+
+from hardware.source import Sample
+
+BEHIND_S, FAR_BEHIND_S = 0.04, 0.25
+REVIEW_S = 0.1
+CUT, DEEP_CUT, RECOVERY = 0.7, 0.3, 1.02  # at each review
+LEAST_HZ = 100.0
+
+
+class Thinner:
+    """A cue from some of the newest samples is worth more than a late one from all. Samples carry their times, so
+    leads stay right. A single stall costs nothing, and a stream is never thinned below `LEAST_HZ`.
+    """
+
+    def __init__(self, rate_hz: float) -> None:
+        self.share = 1.0
+        self.skipped = 0
+        self._least_share = min(LEAST_HZ / rate_hz, 1.0)
+        self._credit = self._review_at_s = self._was_behind_s = 0.0
+
+    def note(self, behind_s: float, now_s: float) -> None:
+        """`behind_s` is how long the oldest sample that has no answer has waited."""
+        if now_s < self._review_at_s:
+            return
+        if behind_s <= BEHIND_S:
+            self.share = min(self.share * RECOVERY, 1.0)
+        elif behind_s >= self._was_behind_s > BEHIND_S:  # and not catching up
+            self.share = max(self.share * (CUT if behind_s < FAR_BEHIND_S else DEEP_CUT), self._least_share)
+        self._review_at_s, self._was_behind_s = now_s + REVIEW_S, behind_s
+
+    def thin(self, samples: Sequence[Sample]) -> list[Sample]:
+        kept = []
+        for sample in samples:
+            self._credit += self.share
+            if self._credit >= 1:
+                self._credit -= 1
+                kept.append(sample)
+        self.skipped += len(samples) - len(kept)
+        return kept

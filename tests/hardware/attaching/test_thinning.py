@@ -1,0 +1,46 @@
+from collections import deque
+
+import numpy as np
+import pytest
+
+from hardware.attaching.thinning import LEAST_HZ, Thinner
+from hardware.source import Sample
+
+TURN_S = 0.01
+
+
+def serve(rate_hz, capacity_hz, seconds):
+    """A queue in front of a co-agent that takes `capacity_hz(time)`: the times that it got, and each turn's delay."""
+    thinner, queue, sent, delays_s = Thinner(rate_hz), deque(), [], []
+    for now_s in np.arange(0, seconds, TURN_S):
+        came = [Sample(now_s + i / rate_hz, ()) for i in range(round(rate_hz * TURN_S))]
+        for sample in thinner.thin(came):
+            queue.append(now_s)
+            sent.append(sample.time_s)
+        for _ in range(min(len(queue), round(capacity_hz(now_s) * TURN_S))):
+            queue.popleft()
+        delays_s.append(now_s - queue[0] if queue else 0.0)
+        thinner.note(delays_s[-1], now_s)
+    assert thinner.skipped + len(sent) == round(rate_hz * seconds)
+    return np.array(sent), np.array(delays_s)
+
+
+@pytest.mark.parametrize("capacity_hz", [300, 1500])
+def test_an_overloaded_co_agent_gets_most_of_what_it_can_take_evenly_and_in_time(capacity_hz):
+    sent, delays_s = serve(2000, lambda _: capacity_hz, 30)
+    assert delays_s[1500:].max() < 0.1
+    assert (sent > 15).sum() > 0.75 * 15 * capacity_hz
+    assert np.diff(sent).max() < 1.1 / LEAST_HZ
+
+
+def test_one_short_stall_costs_no_sample():
+    assert len(serve(2000, lambda now_s: 0 if 1 < now_s < 1.12 else 8000, 3)[0]) == 6000
+
+
+def test_every_sample_is_sent_again_once_there_is_time():
+    sent, _ = serve(2000, lambda now_s: 500 if now_s < 3 else 4000, 25)
+    assert (sent >= 24).sum() == pytest.approx(2000, abs=1)
+
+
+def test_a_slow_stream_is_never_thinned():
+    assert len(serve(100, lambda _: 0, 3)[0]) == 300
