@@ -20,7 +20,7 @@ def own_questions(args: argparse.Namespace) -> Changes:
     if not args.when and len(args.lead) > 1:
         raise CoAgentError("Without --when, give --lead once: it is the lead of the standard warnings.")
     changes = changes_from(argparse.Namespace(**vars(args) | {"lead": args.lead if args.when else []}))
-    return changes | ({"signals": tuple(args.signals)} if args.signals else {})
+    return {**changes, "signals": tuple(args.signals)} if args.signals else changes
 
 
 def settings_for(source: Source, own: Changes, args: argparse.Namespace) -> Settings:

@@ -1,6 +1,6 @@
 """What a user may say about a servo bus. Whatever is left out is found on the bus."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 from msgspec import Meta, Struct
 
@@ -25,7 +25,7 @@ class JointSettings(Struct, frozen=True, forbid_unknown_fields=True):
 class BusSettings(Struct, frozen=True, forbid_unknown_fields=True):
     ids: tuple[ServoId, ...] = ()
     baud: Annotated[int, Meta(ge=1200, le=12_000_000)] | None = None
-    protocol: Literal[1, 2] | None = None
+    protocol: Annotated[int, Meta(ge=1, le=2)] | None = None
     timeout_s: Annotated[float, Meta(ge=0.001, le=5)] = 0.04  # a reply that takes longer is missing
     joints: tuple[JointSettings, ...] = ()
 
