@@ -6,7 +6,7 @@ from coagent.service.messages import ServiceError, Step
 from coagent.service.server.sockets import Letter
 
 READ_AHEAD = 64  # enough to see a backlog; the rest stays with ZeroMQ, which slows its sender and loses nothing
-MAX_PAUSED_BYTES = 8 << 20
+MAX_PAUSED_BYTES = 32 << 20
 BYTES_PER_LETTER = 500
 
 
@@ -16,15 +16,27 @@ class Inbox:
         self._paused: dict[str, deque[Letter]] = {}
         self._paused_bytes: dict[str, int] = {}
         self._pauses: Counter[str] = Counter()
+        self._overfed = False
         self.waiting = 0  # not counting the letters of paused partners
+
+    def appetite(self) -> int:
+        """How many letters to read before serving the next.
+
+        A pause can leave one partner a long queue. Reading goes on, or the others would wait for all of it, but
+        slowly enough for that queue to shrink.
+        """
+        overfed, self._overfed = self._overfed, False
+        return max(READ_AHEAD - self.waiting, 0 if overfed else 1)
 
     def put(self, name: str, letter: Letter) -> None:
         if name not in self._paused:
-            self._ready.setdefault(name, deque()).append(letter)
+            queue = self._ready.setdefault(name, deque())
+            queue.append(letter)
+            self._overfed = len(queue) > READ_AHEAD
             self.waiting += 1
         elif self._paused_bytes[name] < MAX_PAUSED_BYTES:
             self._paused[name].append(letter)
-            self._paused_bytes[name] += len(letter.frame) + BYTES_PER_LETTER
+            self._paused_bytes[name] += _size(letter)
         else:
             raise ServiceError("busy", f"The service is still working on an earlier request for {name!r}.")
 
@@ -45,7 +57,7 @@ class Inbox:
         self._pauses[name] += 1
         if name not in self._paused:
             self._paused[name] = self._ready.pop(name, deque())
-            self._paused_bytes[name] = 0
+            self._paused_bytes[name] = sum(map(_size, self._paused[name]))
             self.waiting -= len(self._paused[name])
 
     def resume(self, name: str) -> None:
@@ -59,3 +71,7 @@ class Inbox:
 
     def is_paused(self, name: str) -> bool:
         return name in self._paused
+
+
+def _size(letter: Letter) -> int:
+    return len(letter.frame) + BYTES_PER_LETTER

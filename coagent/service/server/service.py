@@ -16,7 +16,7 @@ from coagent.service import messages
 from coagent.service.messages import PROTOCOL, Reply, ServiceError, Step
 from coagent.service.server.claims import Claims
 from coagent.service.server.greeting import blank_agent, open_session
-from coagent.service.server.inbox import READ_AHEAD, Inbox
+from coagent.service.server.inbox import Inbox
 from coagent.service.server.jobs import Jobs
 from coagent.service.server.keeper import Keeper
 from coagent.service.server.roster import Limits, Roster, size_of
@@ -51,7 +51,7 @@ class Service:
             while not self._stopping:
                 if not inbox.waiting:
                     self._read(1 if jobs.running else TICK_MS)
-                for _ in range(READ_AHEAD - inbox.waiting):
+                for _ in range(inbox.appetite()):
                     if not sockets.has_mail():
                         break
                     self._read(0)

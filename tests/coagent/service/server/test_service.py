@@ -11,9 +11,11 @@ import zmq
 
 from coagent import CoAgent
 from coagent.service.addresses import parse_address
+from coagent.service.messages import Answer
 from coagent.service.server import service as service_module
-from coagent.service.server.sockets import HANG_UP_BYTES
+from coagent.service.server.sockets import HANG_UP_BYTES, Sockets
 from tests.coagent.service.partners import PATIENCE_S, SETTINGS, ask, hello, plain_socket, sample, step
+from tests.rigs import wait_for
 
 
 def local_prediction(samples):
@@ -120,6 +122,31 @@ def test_a_slow_hello_holds_up_nobody_else(start, monkeypatch):
         assert [ask(small, message)["type"] for message in (hello("small"), step("small", 1))] == ["welcome", "output"]
         released.set()
         assert big.recv_json()["type"] == "welcome"
+
+
+def test_a_backlog_left_by_a_pause_holds_up_nobody_else(start, monkeypatch):
+    released, answered, explain, reply = threading.Event(), [], CoAgent.explain, Sockets.reply
+
+    def note_reply(sockets, letter, answer):
+        if isinstance(answer, Answer):
+            answered.append(letter.request.partner)
+            if len(answered) == 1:
+                calm.send_json(step("calm", 1))
+                wait_for(sockets.has_mail)
+        reply(sockets, letter, answer)
+
+    monkeypatch.setattr(CoAgent, "explain", lambda agent: released.wait(PATIENCE_S) and explain(agent))
+    monkeypatch.setattr(Sockets, "reply", note_reply)
+    address = start()
+    with plain_socket(address, zmq.DEALER) as eager, plain_socket(address) as calm:
+        ask(calm, hello("calm"))
+        ask(eager, hello("eager"))
+        for message in [{"type": "explain", "partner": "eager"}, *(step("eager", seq) for seq in range(1, 501))]:
+            eager.send_json(message)
+        assert ask(eager, {"type": "list"})["type"] == "partners"  # so all the steps have been read
+        released.set()
+        assert [eager.recv_json().get("seq") for _ in range(501)] == [None, *range(1, 501)]
+    assert answered.index("calm") < 5
 
 
 def test_a_partner_with_an_old_zeromq_is_served_and_holds_its_name(address, name):
