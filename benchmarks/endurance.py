@@ -67,7 +67,10 @@ def live(hours: int, seed: int, steps: int = 3600 * RATE_HZ) -> Iterator[Hour]:
         numbers = [*outputs.predictions.values(), *outputs.errors.values(), *outputs.surprise.values()]
         numbers += [outputs.learning_progress, *(cue.probability for cue in outputs.cues.values())]
         yield Hour(
-            {"contact": f1(outputs.cues["contact"].on, truth[:, 2]), "knock": f1(outputs.cues["knock"].on, truth[:, 4])},
+            {
+                "contact": f1(outputs.cues["contact"].on, truth[:, 2]),
+                "knock": f1(outputs.cues["knock"].on, truth[:, 4]),
+            },
             float(np.median(outputs.errors["position"])),
             bool(np.isfinite(numbers).all()),
             step_us,

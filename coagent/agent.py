@@ -11,11 +11,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from coagent.errors import CoAgentError
 from coagent.files import read_toml
-from coagent.kernels.agent.demons import PROGRESS
-from coagent.kernels.agent.stepping import ACTION, REPORT
 from coagent.learning.explanation import Explanation, explain
 from coagent.learning.learner import Learner
 from coagent.learning.plan import Plan
+from coagent.learning.precompile import more_compilers
 from coagent.learning.senses import Senses
 from coagent.learning.specialists import Specialists
 from coagent.outputs import Output
@@ -26,7 +25,7 @@ from coagent.settings.agent import Settings
 from coagent.settings.limits import MAX_ACTIONS
 from coagent.settings.questions import Cue, Prediction
 from coagent.settings.ranking import Ranking
-from coagent.storage.snapshot import Snapshot, open_saved
+from coagent.storage.snapshot import Snapshot, copied, open_saved
 
 if TYPE_CHECKING:
     from coagent.cues.automatic import AutomaticCues
@@ -75,19 +74,21 @@ class CoAgent:
             settings = self._automatic.inner
         plan = Plan(settings)
         self._senses, self._learner, self._specialists = Senses(plan), Learner(plan), Specialists(settings)
-        asked = settings.predictions.values()
-        self._demons = np.array(
-            [plan.questions.index((p.signal, p.horizon_s, 0 if p.action == "same" else p.action)) for p in asked], int
-        )
-        self._follows_action = [i for i, prediction in enumerate(asked) if prediction.action == "same"]
+        follows_action = any(prediction.action == "same" for prediction in settings.predictions.values())
         self._actions = min(
-            MAX_ACTIONS if self._follows_action else 2**31, settings.advice.actions if settings.advice else 2**31
+            MAX_ACTIONS if follows_action else 2**31, settings.advice.actions if settings.advice else 2**31
         )
-        self.run(np.empty((0, len(settings.signals))))  # loads the kernels ahead of the first step
+        with more_compilers(planner=settings.advice is not None):
+            self.run(np.empty((0, len(settings.signals))))  # loads the kernels ahead of the first step
 
     @property
     def steps(self) -> int:
         return self._senses.steps
+
+    @property
+    def nbytes(self) -> int:
+        """The size of what the agent knows, which is fixed by its settings."""
+        return sum(array.nbytes for array in self._arrays().values())
 
     @property
     def cortex(self) -> "ExoCortex | None":
@@ -152,14 +153,9 @@ class CoAgent:
 
     def _advance(self, samples: Samples, learn: bool) -> Outputs:
         sensed = self._senses.run(samples.rows, samples.time_s, samples.restart, learn)
-        reports = np.empty((len(samples.rows), len(self._learner.plan.cues)), REPORT)
+        reports, answers, progress = told = self._learner.blank(len(samples.rows))
         rankings, advice = self._specialists.run(samples, sensed, learn, reports)
-        every = self._learner.run(sensed, samples.partner, learn, reports)
-        answers = every[:, :PROGRESS].take(self._demons, axis=2)
-        for i in self._follows_action:
-            demon = self._demons[i] + np.maximum(samples.partner[:, ACTION], 0).astype(int)
-            answers[:, :, i] = every[np.arange(len(every)), :PROGRESS, demon]
-        progress = every[:, PROGRESS].sum(axis=1)
+        self._learner.run(sensed, samples.partner, learn, told)
         leads_s: dict[str, NDArray[np.float64]] = {}
         if self._automatic:
             reports, leads_s = self._automatic.run(reports, samples.partner[:, -1], sensed.dt_s, learn)
@@ -194,7 +190,7 @@ class CoAgent:
         return {f"{name}/{key}": array for name, part in self._parts().items() for key, array in part.arrays().items()}
 
     def snapshot(self) -> Snapshot:
-        return Snapshot(self.settings, {name: array.copy() for name, array in self._arrays().items()})
+        return Snapshot(self.settings, {name: copied(array) for name, array in self._arrays().items()})
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the agent whole or not at all. Once loaded, it continues bit for bit."""

@@ -1,7 +1,6 @@
 """The one decorator for compiled code, and the array types that kernels take."""
 
 import hashlib
-import inspect
 import logging
 import os
 import sys
@@ -18,11 +17,15 @@ from numba.core import event
 from numpy.typing import NDArray
 from platformdirs import user_cache_path
 
+from coagent.kernels.shortcuts import quick_njit
+
 F32 = NDArray[np.float32]
 F64 = NDArray[np.float64]
 I64 = NDArray[np.int64]
 Bools = NDArray[np.bool_]
 Records = NDArray[Any]
+
+COMPILING = "Compiling for this machine. This happens once, and takes about a quarter of a minute."
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -35,7 +38,7 @@ class _Announcer(event.Listener):
     def on_start(self, event: Any) -> None:
         if not self.announced and event.data["dispatcher"].py_func.__module__.startswith("coagent."):
             self.announced = True
-            logging.getLogger("coagent").warning("Compiling for this machine. This happens once, and takes a moment.")
+            logging.getLogger("coagent").warning(COMPILING)
 
     def on_end(self, event: Any) -> None:
         pass
@@ -56,15 +59,21 @@ def awaits_compiling(function: Any) -> bool:
 
 
 @cache
-def cache_folder(home: Path) -> Path | None:
-    """Where kernels from the folder `home` are cached, or None with nowhere writable.
+def cache_folder(package: str) -> Path | None:
+    """Where the kernels of a top-level package are cached, or None with nowhere writable.
 
     Numba notices edits to a kernel's own file only, so the folder is named for every source that it might call.
     """
+    sources, module = sorted(Path(__file__).parent.rglob("*.py")), sys.modules[package]
+    if package != "coagent":  # elsewhere, every folder that holds a kernel
+        files = [path for home in getattr(module, "__path__", []) for path in Path(home).rglob("*.py")]
+        folders = {path.parent for path in files if b"@kernel" in path.read_bytes()}
+        sources += sorted(path for path in files if path.parent in folders)
     digest = hashlib.sha256(os.environ.get("NUMBA_BOUNDSCHECK", "").encode())
-    for source in sorted({*Path(__file__).parent.rglob("*.py"), *home.glob("*.py")}):
+    for source in sources:
         digest.update(source.read_bytes())
-    folder = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("coagent")) / digest.hexdigest()[:16]
+    home = os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("coagent", appauthor=False)
+    folder = Path(home) / digest.hexdigest()[:16]
     try:
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
@@ -83,20 +92,13 @@ def kernel(*, vectorise: bool = False, inner: bool = False, **options: Any) -> C
     """
 
     def compile_lazily(function: Function) -> Function:
-        folder = None if inner else cache_folder(Path(inspect.getfile(function)).parent)
-        compiler = numba.njit(  # type: ignore[call-overload]
-            cache=folder is not None,
-            nogil=True,
-            error_model="numpy",
-            fastmath={"reassoc", "contract"} if vectorise else False,
-            no_cpython_wrapper=inner,
-            no_cfunc_wrapper=True,
-            **options,
-        )
+        folder = None if inner else cache_folder(function.__module__.partition(".")[0])
+        fastmath = {"reassoc", "contract"} if vectorise else False
+        chosen = {"cache": folder is not None, "nogil": True, "error_model": "numpy", "fastmath": fastmath} | options
         config: Any = numba.config
         usual, config.CACHE_DIR = config.CACHE_DIR, str(folder or "")
         try:
-            return cast(Function, compiler(function))
+            return cast(Function, quick_njit(function, inner, **chosen))
         finally:
             config.CACHE_DIR = usual
 

@@ -42,6 +42,8 @@ def blank_cues(plan: Plan) -> s.Cues:
         np.zeros((count, s.PENDING, clocks.shape[1], s.SPANS), np.float32),
         np.zeros((count, s.MEMORY, columns), np.float32),
         np.zeros((count, columns), np.float32),
+        np.zeros(count, s.SAPLING),
+        np.zeros((count, columns), np.float32),
     )
 
 
@@ -62,6 +64,10 @@ def sound_cues(every: s.Cues) -> bool:
         (cues["waiting"], s.PENDING + 1),
         (cues["ledger"]["open"], s.OPEN_CUES + 1),
         (cues["grown"], 2**62),
+        (every.saplings["order"], s.MEMORY),
+        (every.saplings["extent"], s.MEMORY + 1),
+        (every.saplings["node"], s.NODES + 1),
+        (every.saplings["nodes"], s.NODES + 1),
     )
     downwards = ((child == 0) | (child > np.arange(s.NODES))).all()
     return bool(downwards) and all(((values >= 0) & (values < high)).all() for values, high in ranges)

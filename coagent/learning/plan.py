@@ -25,6 +25,10 @@ class Plan:
                 for action in (range(MAX_ACTIONS) if p.action == "same" else [p.action])
             )
         )
+        self.asked = [  # each prediction's first demon, and whether the action is added to that
+            (self.questions.index((p.signal, p.horizon_s, 0 if p.action == "same" else p.action)), p.action == "same")
+            for p in asked
+        ]
         self.demons: list[Hashable] = [*self.questions, *((cue, q) for cue in self.cues for q in range(QUESTIONS))]
         self.voices: list[Hashable] = [(cue, "voice", v) for cue in self.cues for v in range(VOICES)]
         self.sources: list[Hashable] = [*range(FEATURES), *self.channels, *self.voices, *self.demons]

@@ -1,44 +1,51 @@
-"""Shortens the first start on a machine: a second process compiles the kernels that the step reaches last."""
+"""Shortens the first start on a machine: other processes compile the kernels that are reached last."""
 
 import subprocess
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from numba import typeof
 
-from coagent.kernels.agent.heralds import search
-from coagent.kernels.agent.renewal import renew, tend_forest
+from coagent.kernels.agent.renewal import practise, renew
 from coagent.kernels.agent.stepping import run_steps
 from coagent.kernels.jit import awaits_compiling
+from coagent.learning.learner import Learner
+from coagent.learning.plan import Plan
+from coagent.settings.agent import Settings
+from coagent.settings.questions import Cue
 
 
 @contextmanager
-def second_compiler() -> Iterator[None]:
-    """The two processes meet only in numba's cache, so if this one fails or is late, the first does the work."""
-    if not awaits_compiling(run_steps):
+def more_compilers(planner: bool) -> Iterator[None]:
+    """Surrounds an agent's first run, and then loads the planner's kernels if they are wanted.
+
+    The processes meet only in numba's cache, so if another fails or is late, this one does the work.
+    """
+    with ExitStack() as stack:
+        for job in (["renewal"] + ["planner"] * planner) * awaits_compiling(run_steps):
+            command = [sys.executable, "-P", "-m", __name__, job]
+            process = stack.enter_context(
+                subprocess.Popen(command, stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+            )
+            stack.callback(process.kill)
         yield
-        return
-    command = [sys.executable, "-P", "-m", __name__]
-    with subprocess.Popen(command, stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
-        try:
-            yield
-        finally:
-            process.kill()
+        if planner:
+            load_planner()
 
 
-def compile_late_kernels() -> None:
-    from coagent.learning.learner import Learner
-    from coagent.learning.plan import Plan
-    from coagent.settings.agent import Settings
-    from coagent.settings.questions import Cue
+def load_planner() -> None:
+    from coagent.planning.cortex import load_kernels
 
+    load_kernels()
+
+
+def compile_renewal() -> None:
     learner = Learner(Plan(Settings(("x",), 1, {"x": Cue("x", 1)})))
-    (pool, shared, features, demons, sources), every, (shop, bench) = learner.knowledge, learner.cues, learner.scratch
+    (pool, shared, features, demons, sources), every, desk = learner.knowledge, learner.cues, learner.desk
     calls: list[tuple[Any, tuple[Any, ...]]] = [
-        (search, (every.cues[0], every.heralds[0], shop[0], 1)),
-        (tend_forest, (pool[0], features, every.cues[0], shop[0], every.memory[0], every.worth[0], bench)),
+        (practise, (pool[0], features, every, 0, desk.workshop[0], desk.bench)),
         (renew, (pool[0], shared[0], features, demons, sources, every.cues, every.pending, every.memory, every.worth)),
     ]
     for kernel, arguments in calls:
@@ -46,4 +53,4 @@ def compile_late_kernels() -> None:
 
 
 if __name__ == "__main__":
-    compile_late_kernels()
+    {"renewal": compile_renewal, "planner": load_planner}[sys.argv[1]]()

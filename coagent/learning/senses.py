@@ -1,22 +1,24 @@
 """The first stage of a step: time, expressions, and clean readings."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from coagent.conditions.evaluator import Evaluator
-from coagent.kernels.agent.sensing import CHANNEL, READINGS, TIMEKEEPER, VALUE, keep_time, sense
+from coagent.kernels.agent.sensing import (
+    CHANNEL,
+    PULSE,
+    READINGS,
+    TIMEKEEPER,
+    VALUE,
+    Sensed,
+    drop_stuck,
+    keep_time,
+    sense,
+)
 from coagent.kernels.jit import F64, Bools, Records
 from coagent.learning.plan import Plan, common_places
-
-
-class Sensed(NamedTuple):
-    dt_s: F64
-    restart: Bools  # the partner's restarts, and breaks in time
-    holds: F64  # (rows, cues)
-    readings: F64  # (rows, READINGS, channels)
-    ended: Bools  # the partner's restarts alone
 
 
 class Senses:
@@ -26,6 +28,7 @@ class Senses:
         self._conditions = Evaluator(conditions, settings.signals, settings.rate_hz, conditions=True)
         self._targets = Evaluator(plan.targets, settings.signals, settings.rate_hz)
         self._channels = np.zeros(len(plan.channels), CHANNEL)
+        self._pulses = np.zeros(len(settings.signals), PULSE)
         self._keeper = np.zeros(1, TIMEKEEPER)
         self._keeper["usual"] = 1 / settings.rate_hz
         self._keeper["shortest"], self._keeper["longest"] = plan.shortest_s, plan.longest_s
@@ -35,8 +38,9 @@ class Senses:
         return int(self._keeper["steps"][0])
 
     def run(self, rows: F64, time_s: F64, restart: Bools, learn: bool) -> Sensed:
-        dt_s, breaks = np.empty(len(rows)), restart.copy()
+        rows, dt_s, breaks = rows.copy(), np.empty(len(rows)), restart.copy()
         keep_time(self._keeper, time_s, breaks, dt_s)
+        drop_stuck(self._keeper, self._pulses, rows, dt_s, restart)
         judged = self._conditions.with_margins(rows, dt_s, breaks)
         holds, margins = judged[0], judged[1]
         signals, direct = rows.shape[1], rows.shape[1] + margins.shape[1]
@@ -56,6 +60,7 @@ class Senses:
     def inherit(self, old: "Senses") -> None:
         here, there = common_places(self._plan.channels, old._plan.channels)
         self._channels[here] = old._channels[there]
+        self._pulses[:] = old._pulses
         self._conditions.inherit(old._conditions)
         self._targets.inherit(old._targets)
         for field in ("steps", "stamps", "stamp", "unstamped", "time"):
@@ -65,4 +70,5 @@ class Senses:
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         targets = {f"target_{name}": array for name, array in self._targets.arrays().items()}
-        return {"keeper": self._keeper, "channels": self._channels, **self._conditions.arrays(), **targets}
+        own = {"keeper": self._keeper, "channels": self._channels, "pulses": self._pulses}
+        return own | self._conditions.arrays() | targets

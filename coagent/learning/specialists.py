@@ -5,9 +5,8 @@ Each is imported when first asked for, so that other agents neither load nor com
 
 from typing import TYPE_CHECKING, Any
 
-from coagent.kernels.agent.sensing import STANDARD
+from coagent.kernels.agent.sensing import STANDARD, Sensed
 from coagent.kernels.jit import F64, Records
-from coagent.learning.senses import Sensed
 from coagent.samples import Samples
 from coagent.settings.advice import AdviceOutput
 from coagent.settings.agent import Settings
@@ -39,7 +38,6 @@ class Specialists:
             from coagent.planning import cortex
 
             self.cortex = cortex.ExoCortex(settings.advice, len(signals), settings.seed)
-            cortex.load_kernels()
 
     def run(
         self, samples: Samples, sensed: Sensed, learn: bool, reports: Records

@@ -11,13 +11,15 @@ from typing import Any, Literal
 
 import msgspec
 import numpy as np
+from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from coagent.errors import CoAgentError
 from coagent.files import replacing
 from coagent.settings.agent import Settings
 
-VERSION = 1
+VERSION = 2
+ADDED_IN = {"senses/pulses": 2, "learner/saplings": 2, "learner/favour": 2}  # in older files, these start blank
 HEADER = "coagent.json"
 MAX_HEADER_BYTES = 8 << 20
 
@@ -26,6 +28,15 @@ class _Header(msgspec.Struct):
     format: Literal["coagent"]
     version: int
     settings: msgspec.Raw
+
+
+def _bytes(array: NDArray[Any]) -> NDArray[np.uint8]:
+    return array.ravel().view(np.uint8)
+
+
+def copied(array: NDArray[Any]) -> NDArray[Any]:
+    """A copy made as bytes, which for records is many times faster than numpy's field by field."""
+    return _bytes(array).copy().view(array.dtype).reshape(array.shape)
 
 
 @dataclass(frozen=True)
@@ -44,7 +55,9 @@ class Snapshot:
             archive.writestr(HEADER, msgspec.json.encode(header))
             for name, array in self.arrays.items():
                 with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
-                    np.lib.format.write_array(member, array, version=(2, 0), allow_pickle=False)
+                    layout = {"descr": npy.dtype_to_descr(array.dtype), "fortran_order": False, "shape": array.shape}
+                    npy.write_array_header_2_0(member, layout)
+                    member.write(_bytes(array).data)  # with no copy, so other threads keep running
 
 
 class SavedAgent:
@@ -54,14 +67,18 @@ class SavedAgent:
         self._archive = archive
         with archive.open(HEADER) as member:
             header = msgspec.json.decode(member.read(MAX_HEADER_BYTES), type=_Header)
-        if header.version != VERSION:
-            raise CoAgentError(f"it has format {header.version}, and this release reads {VERSION}; upgrade coagent")
-        self.settings = msgspec.json.decode(header.settings, type=Settings)
+        if not 1 <= header.version <= VERSION:
+            raise CoAgentError(
+                f"it has format {header.version}, and this release reads 1 to {VERSION}; upgrade coagent"
+            )
+        self._version, self.settings = header.version, msgspec.json.decode(header.settings, type=Settings)
 
     def read_into(self, name: str, array: NDArray[Any]) -> None:
+        if self._version < ADDED_IN.get(name, 1):
+            return
         with self._archive.open(f"{name}.npy") as member:
-            np.lib.format.read_magic(member)
-            shape, _, dtype = np.lib.format.read_array_header_2_0(member)
+            npy.read_magic(member)
+            shape, _, dtype = npy.read_array_header_2_0(member)
             if shape != array.shape or dtype != array.dtype:
                 raise CoAgentError(f"its array {name} does not fit its settings")
             array[...] = np.frombuffer(member.read(array.nbytes + 1), array.dtype).reshape(shape)

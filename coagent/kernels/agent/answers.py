@@ -88,24 +88,25 @@ def update_gain(shared: Any, noise: float, forgetting: float) -> None:
     condition(shared, noise + max(0.0, dot(shared.spread, shared.x)))
 
 
-@kernel(inner=True, _nrt=False)
+@kernel(inner=True, vectorise=True, _nrt=False)
 def learn(demon: Any, shared: Any, x_next: F64, target: F64, gamma: float, decay: float, rho: float) -> None:
     """Update on the step from `shared.x` to `x_next`. Head h's TD target is `target[h] + gamma * w[h] . x_next`.
 
     The importance ratio `rho` scales the gain, once; traces are cut by the caller where the policies part.
     """
-    k, z = shared.gain, demon.z
-    rho = min(rho, 1 / max(dot(k, shared.x), 1e-9))
-    dutch = rho * (1 - decay * dot(z, shared.x))
+    k, x, z, w0, w1 = shared.gain, shared.x, demon.z, demon.w[0], demon.w[1]
+    kx = zx = v0 = v1 = v0_next = v1_next = 0.0
+    for i in range(FEATURES):  # both heads are written out, so that one pass serves them
+        kx, zx, v0, v1 = kx + k[i] * x[i], zx + z[i] * x[i], v0 + w0[i] * x[i], v1 + w1[i] * x[i]
+        v0_next, v1_next = v0_next + w0[i] * x_next[i], v1_next + w1[i] * x_next[i]
+    rho = min(rho, 1 / max(kx, 1e-9))
+    dutch, moved0, moved1 = rho * (1 - decay * zx), v0 - demon.fitted[0], v1 - demon.fitted[1]
+    delta0, delta1 = target[0] + gamma * v0_next - v0, target[1] + gamma * v1_next - v1
+    demon.fitted[0], demon.fitted[1] = v0_next, v1_next
     for i in range(FEATURES):
         z[i] = decay * z[i] + dutch * k[i]
-    for h in range(HEADS):
-        w = demon.w[h]
-        before = dot(w, shared.x)
-        moved, demon.fitted[h] = before - demon.fitted[h], dot(w, x_next)
-        delta = target[h] + gamma * demon.fitted[h] - before
-        add(w, delta + moved, z)
-        add(w, -moved * rho, k)
+        w0[i] += (delta0 + moved0) * z[i] - moved0 * rho * k[i]
+        w1[i] += (delta1 + moved1) * z[i] - moved1 * rho * k[i]
 
 
 @kernel(inner=True, _nrt=False)

@@ -45,6 +45,41 @@ def importance(demon: Any, shared: Any, sources: F64, action: int, probability: 
 
 
 @kernel(inner=True, _nrt=False)
+def cumulant(demon: Any, sources: F64, readings: F64) -> tuple[float, float, float, bool]:
+    """The present value of what the demon asks about, its mean and scale, and whether it is known."""
+    if demon.channel < 0:
+        return sources[demon.source], 0.0, 1.0, True
+    i = demon.channel
+    return readings[VALUE, i], readings[MEAN, i], readings[SCALE, i], readings[MISSING_S, i] <= demon.horizon_s / 2
+
+
+@kernel(inner=True, _nrt=False)
+def aim(demon: Any, now: float, mean: float, gamma: float, old: F64, target: F64) -> None:
+    """Keep the last step's guesses in `old`, write each head's target, and move the anchors to this step."""
+    for g in range(GUESSES):
+        old[g] = demon.guess[g]
+    for h in range(HEADS):
+        base = now if h else mean
+        target[h] = (1 - gamma) * now + gamma * base - demon.anchor[h]
+        demon.anchor[h] = base
+        demon.easing[h] *= gamma
+
+
+@kernel(inner=True, _nrt=False)
+def guess(demon: Any, now: float, mean: float, scale: float, gamma: float, learning: bool) -> float:
+    """Make every guess, and return their blend."""
+    for h in range(HEADS):
+        if not abs(demon.fitted[h]) <= 100 * (scale + abs(now - mean)):  # learned from a reading since found wild
+            demon.w[h, :] = demon.fitted[h] = demon.easing[h] = 0.0
+        reach = max(FARTHEST * scale, abs(now - mean))
+        demon.guess[h] = min(max(demon.anchor[h] + demon.fitted[h] + demon.easing[h], mean - reach), mean + reach)
+    demon.guess[PRESENT], demon.guess[USUAL] = now, mean
+    demon.guess[RECENT] += (now - demon.guess[RECENT]) * (1 - gamma if demon.checked else 1.0)
+    demon.guess[BLEND] = answer = blend(demon, MIX_RIDGE, learning)
+    return answer
+
+
+@kernel(inner=True, _nrt=False)
 def step_demons(
     pool: Any,
     shared: Any,
@@ -60,46 +95,25 @@ def step_demons(
     out: F64,
 ) -> None:
     """Answer, then learn from the step that led here. Answers also go to the tail of `sources`, standardised."""
-    learning = may_learn and not restart
+    learning, old, target = may_learn and not restart, scratch[:GUESSES], scratch[GUESSES:]
     if learning:
         steps = pool.scale_s / (dt + 1e-3 * pool.scale_s)
         update_gain(shared, NOISE * (1 + steps), WANDER * pool.pace**3 / steps)
     for d in range(len(demons)):
         demon = demons[d]
         demon.awake |= action == demon.action
-        now, mean, scale, known = sources[demon.source], 0.0, 1.0, not restart
-        if demon.channel >= 0:
-            now, mean, scale = (
-                readings[VALUE, demon.channel],
-                readings[MEAN, demon.channel],
-                readings[SCALE, demon.channel],
-            )
-            known = not restart and readings[MISSING_S, demon.channel] <= demon.horizon_s / 2
+        now, mean, scale, known = cumulant(demon, sources, readings)
         rho = importance(demon, shared, sources, action, probability, learning) if demon.awake else 0.0
-        gamma = math.exp(-dt / demon.horizon_s)
-        old, target = scratch[:GUESSES], scratch[GUESSES:]
-        for g in range(GUESSES):
-            old[g] = demon.guess[g]
-        for h in range(HEADS):
-            base = now if h else mean
-            target[h] = (1 - gamma) * now + gamma * base - demon.anchor[h]
-            demon.anchor[h] = base
-            demon.easing[h] *= gamma
-        if learning and known and rho > 0:
-            learn(demon, shared, sources, target, gamma, gamma**TRACE_POWER, rho)
+        followed, gamma = known and rho > 0 and not restart, math.exp(-dt / demon.horizon_s)
+        aim(demon, now, mean, gamma, old, target)
+        if learning and followed:
+            learn(demon, shared, sources, target, gamma, math.exp(-TRACE_POWER * dt / demon.horizon_s), rho)
         else:
             demon.z[:] = 0.0
             for h in range(HEADS):
                 demon.fitted[h] = dot(demon.w[h], sources)
-        for h in range(HEADS):
-            if not abs(demon.fitted[h]) <= 100 * (scale + abs(now - mean)):  # learned from a reading since found wild
-                demon.w[h, :] = demon.fitted[h] = demon.easing[h] = 0.0
-            reach = max(FARTHEST * scale, abs(now - mean))
-            demon.guess[h] = min(max(demon.anchor[h] + demon.fitted[h] + demon.easing[h], mean - reach), mean + reach)
-        demon.guess[PRESENT], demon.guess[USUAL] = now, mean
-        demon.guess[RECENT] += (now - demon.guess[RECENT]) * (1 - gamma if demon.checked else 1.0)
-        demon.guess[BLEND] = answer = blend(demon, MIX_RIDGE, learning)
-        if known and rho > 0:
+        answer = guess(demon, now, mean, scale, gamma, learning)
+        if followed:
             demon.lived += 1 - gamma
             check(demon, old, now, gamma, 1 - (1 - gamma) / min(CHECKED_HORIZONS, 2 + demon.lived / 7))
         else:

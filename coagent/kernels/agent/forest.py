@@ -2,7 +2,8 @@
 
 Each leaf is a constructed feature: a product of tests that columns lie within bounds imprinted from moments before
 past events. Splits are drawn at random and the best is kept, as in Geurts, Ernst and Wehenkel (2006), "Extremely
-randomized trees". Rows run in vector lanes, so every column is tried at once.
+randomized trees". Rows run in vector lanes, so every column is tried at once. A tree grows a few nodes at a time,
+so that no step is much slower than the rest.
 """
 
 import math
@@ -21,7 +22,8 @@ LATE_AS_NEAR, EARLY_AS_NEAR = 0.5, 0.3  # the share of trees that group these sp
 ATTEMPTS = 3  # sets of bounds tried for each split
 MARGIN = 0.4  # the most that bounds reach past the examples that set them, as a share of their width
 LEAST_WEIGHT, LEAST_GAIN, SOFTNESS, SHRINKAGE = 0.1, 0.05, 0.2, 0.3  # in leads of experience
-LOW, HIGH, BELOW, ABOVE, GAINS, FAVOUR = 0, 1, 2, 4, 6, 7  # rows of the bench; BELOW and ABOVE have two each
+NODE_WORK, PASS_WORK = 30, 100  # the cost of a split, and of a pass over the memory, in examples sorted
+LOW, HIGH, BELOW, ABOVE, GAINS = 0, 1, 2, 4, 6  # rows of the bench; BELOW and ABOVE have two each
 
 
 @kernel(inner=True, _nrt=False)
@@ -58,22 +60,22 @@ def descend(cue: Any, tree: int, node: int, row: F32) -> int:
 
 
 @kernel(inner=True, _nrt=False)
-def consult_forest(cue: Any, row: F32, mixed: F64) -> None:
-    """Write the trees' mean chance of each span to `mixed`, unless there are none yet."""
-    trees = min(cue.grown, s.TREES)
-    for tree in range(trees):
-        node = 0
+def consult_forest(cue: Any, sapling: Any, row: F32, mixed: F64) -> None:
+    """Write the grown trees' mean chance of each span to `mixed`, unless there are none yet."""
+    trees = min(cue.grown, s.TREES - (sapling.nodes > 0))
+    for k in range(trees):
+        tree, node = (cue.grown - 1 - k) % s.TREES, 0
         while cue.child[tree, node]:
             node = descend(cue, tree, node, row)
         for span in range(s.SPANS):
-            mixed[span] = (mixed[span] if tree else 0.0) + cue.leaf[tree, node, span] / trees
+            mixed[span] = (mixed[span] if k else 0.0) + cue.leaf[tree, node, span] / trees
 
 
 @kernel(inner=True, _nrt=False)
-def draw_examples(cue: Any, shop: Any) -> int:
-    """Fill `shop` with a weighted sample in which each episode has its own luck, and return its size."""
-    for i in range(len(shop.luck)):
-        shop.luck[i] = (-math.log(uniform(cue))) ** LUCK
+def draw_examples(cue: Any, sapling: Any, luck: F64) -> int:
+    """Give the sapling a weighted sample in which each episode has its own luck, and return its size."""
+    for i in range(len(luck)):
+        luck[i] = (-math.log(uniform(cue))) ** LUCK
     count, draw = 0, uniform(cue)
     for span in range(s.SPANS):
         total = 0.0
@@ -87,10 +89,8 @@ def draw_examples(cue: Any, shop: Any) -> int:
         for i in range(s.SEGMENTS[span], s.SEGMENTS[span + 1]):
             odds = min(1.0, cue.mass[i] * SAMPLED[span] / total) if cue.mass[i] > 0 else 0.0
             if uniform(cue) < odds:
-                shop.order[count], shop.positive[i] = i, positive
-                shop.weight[i] = (
-                    heed * shop.luck[cue.episode[i] % len(shop.luck)] * cue.mass[i] / cue.keenness[i] / odds
-                )
+                sapling.order[count], sapling.positive[i] = i, positive
+                sapling.weight[i] = heed * luck[cue.episode[i] % len(luck)] * cue.mass[i] / cue.keenness[i] / odds
                 count += 1
     return count
 
@@ -111,13 +111,13 @@ def count_outside(low: F32, high: F32, row: F32, weight: np.float32, below: F32,
 
 @kernel(inner=True, vectorise=True, _nrt=False)
 def rate_splits(
-    bench: F32, below: np.float32, above: np.float32, yes: np.float32, no: np.float32, best: np.float32
+    bench: F32, favour: F32, below: np.float32, above: np.float32, yes: np.float32, no: np.float32, best: np.float32
 ) -> int:
     """Write to GAINS how much cutting off the rows below and/or above the bounds lowers sqrt(yes * no).
 
     Returns how many columns beat `best`.
     """
-    soft, zero, gains, favour, better = np.float32(SOFTNESS), np.float32(0), bench[GAINS], bench[FAVOUR], 0
+    soft, zero, gains, better = np.float32(SOFTNESS), np.float32(0), bench[GAINS], 0
     below_no, below_yes, above_no, above_yes = bench[BELOW], bench[BELOW + 1], bench[ABOVE], bench[ABOVE + 1]
     whole = np.sqrt((yes + soft) * (no + soft)) + soft
     for j in range(len(gains)):
@@ -142,29 +142,31 @@ def loosen(bench: F32, under: np.float32, over: np.float32) -> None:
 
 
 @kernel(inner=True, _nrt=False)
-def split(cue: Any, shop: Any, memory: F32, bench: F32, tree: int, node: int) -> float:
+def split(cue: Any, sapling: Any, memory: F32, favour: F32, bench: F32, tree: int, node: int) -> float:
     """Choose the node's column and bounds, and return the gain: 0 if it should stay a leaf."""
-    start, stop = shop.extent[node, 0], shop.extent[node, 1]
+    start, stop = sapling.extent[node, 0], sapling.extent[node, 1]
     yes, no, best = 0.0, 0.0, 0.0
-    for i in shop.order[start:stop]:
-        yes, no = yes + shop.weight[i] * shop.positive[i], no + shop.weight[i] * (not shop.positive[i])
+    for i in sapling.order[start:stop]:
+        yes, no = yes + sapling.weight[i] * sapling.positive[i], no + sapling.weight[i] * (not sapling.positive[i])
     if min(yes, no) < LEAST_WEIGHT:
         return 0.0
     for attempt in range(ATTEMPTS):
         for k in range(2 + int(uniform(cue) * (4 * (attempt + 1)))):
             left, i = uniform(cue) * yes, 0
-            for i in shop.order[start:stop]:
-                left -= shop.weight[i] * shop.positive[i]
+            for i in sapling.order[start:stop]:
+                left -= sapling.weight[i] * sapling.positive[i]
                 if left <= 0:
                     break
             widen(bench[LOW], bench[HIGH], memory[i], k == 0)
         loosen(bench, np.float32(uniform(cue) * MARGIN), np.float32(uniform(cue) * MARGIN))
-        for i in shop.order[start:stop]:
-            side = int(shop.positive[i])
-            count_outside(bench[LOW], bench[HIGH], memory[i], shop.weight[i], bench[BELOW + side], bench[ABOVE + side])
+        for i in sapling.order[start:stop]:
+            side = int(sapling.positive[i])
+            count_outside(
+                bench[LOW], bench[HIGH], memory[i], sapling.weight[i], bench[BELOW + side], bench[ABOVE + side]
+            )
         for sides in range(1, 4):
             below, above = np.float32(sides & 1), np.float32(sides >> 1)
-            better = rate_splits(bench, below, above, np.float32(yes), np.float32(no), np.float32(best))
+            better = rate_splits(bench, favour, below, above, np.float32(yes), np.float32(no), np.float32(best))
             for j in range(bench.shape[1] if better else 0):
                 if bench[GAINS, j] > best:
                     best, cue.column[tree, node] = bench[GAINS, j], j
@@ -174,9 +176,8 @@ def split(cue: Any, shop: Any, memory: F32, bench: F32, tree: int, node: int) ->
 
 
 @kernel(inner=True, _nrt=False)
-def fill_leaves(cue: Any, shop: Any, memory: F32, tree: int, nodes: int) -> None:
+def fill_leaves(cue: Any, counts: F64, memory: F32, tree: int, nodes: int) -> None:
     """Count the whole memory through the tree, and shrink each node's chances towards its parent's."""
-    counts = shop.counts
     counts[:] = 0.0
     for span in range(s.SPANS):
         for i in range(s.SEGMENTS[span], s.SEGMENTS[span + 1]):
@@ -194,29 +195,37 @@ def fill_leaves(cue: Any, shop: Any, memory: F32, tree: int, nodes: int) -> None
 
 
 @kernel(inner=True, _nrt=False)
-def grow_tree(cue: Any, shop: Any, memory: F32, worth: F32, bench: F32, products: bool) -> int:
-    """Replace the oldest tree, and return the work done. The bench's FAVOUR row weighs each column's gain."""
-    tree, nodes, order = cue.grown % s.TREES, 1, shop.order
-    shop.extent[0, 0], shop.extent[0, 1] = 0, draw_examples(cue, shop)
-    cue.child[tree, :] = cue.column[tree, :] = 0
+def plant(cue: Any, sapling: Any, luck: F64, worth: F32) -> int:
+    """Fell the oldest tree, start another in its place, and return the work done."""
+    sapling.node, sapling.nodes = 0, 1
+    sapling.extent[0, 0], sapling.extent[0, 1] = 0, draw_examples(cue, sapling, luck)
+    for node in range(s.NODES):
+        cue.child[cue.grown % s.TREES, node] = cue.column[cue.grown % s.TREES, node] = 0
     for j in range(len(worth)):
         worth[j] *= 1 - 1 / s.TREES
-    node = work = int(np.int64(0))  # a literal zero would compile each callee twice
-    while node < nodes and nodes < (s.NODES if products else 3):
-        start, stop = shop.extent[node, 0], shop.extent[node, 1]
-        gain = split(cue, shop, memory, bench, tree, node)
-        if gain > LEAST_GAIN:
-            work += stop - start + 30
-            cue.child[tree, node], middle = nodes, start
-            worth[cue.column[tree, node]] += gain / s.TREES
-            for k in range(start, stop):
-                if descend(cue, tree, node, memory[order[k]]) == nodes:
-                    order[k], order[middle] = order[middle], order[k]
-                    middle += 1
-            shop.extent[nodes, 0], shop.extent[nodes, 1] = start, middle
-            shop.extent[nodes + 1, 0], shop.extent[nodes + 1, 1] = middle, stop
-            nodes += 2
-        node += 1
-    fill_leaves(cue, shop, memory, tree, nodes)
-    cue.grown += 1
-    return int(work + 200)
+    return PASS_WORK
+
+
+@kernel(inner=True, _nrt=False)
+def grow(cue: Any, sapling: Any, counts: F64, memory: F32, worth: F32, favour: F32, bench: F32, most: int) -> int:
+    """Split the sapling's next node or, at `most` nodes or with none left, finish it. Returns the work done."""
+    tree, node, nodes, order = cue.grown % s.TREES, sapling.node, sapling.nodes, sapling.order
+    if node >= nodes or nodes + 2 > most:
+        fill_leaves(cue, counts, memory, tree, nodes)
+        cue.grown, sapling.nodes = cue.grown + 1, 0
+        return PASS_WORK
+    sapling.node += 1
+    gain = split(cue, sapling, memory, favour, bench, tree, node)
+    if gain <= LEAST_GAIN:
+        return 0
+    start, stop = sapling.extent[node, 0], sapling.extent[node, 1]
+    cue.child[tree, node], middle = nodes, start
+    worth[cue.column[tree, node]] += gain / s.TREES
+    for k in range(start, stop):
+        if descend(cue, tree, node, memory[order[k]]) == nodes:
+            order[k], order[middle] = order[middle], order[k]
+            middle += 1
+    sapling.extent[nodes, 0], sapling.extent[nodes, 1] = start, middle
+    sapling.extent[nodes + 1, 0], sapling.extent[nodes + 1, 1] = middle, stop
+    sapling.nodes += 2
+    return int(stop - start + NODE_WORK)

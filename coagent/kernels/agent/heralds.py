@@ -8,8 +8,6 @@ or three events can single out one pattern among thousands.
 import math
 from typing import Any
 
-import numpy as np
-
 from coagent.kernels.agent import state as s
 from coagent.kernels.jit import F64, Records, kernel
 from coagent.kernels.layout import uniform
@@ -130,12 +128,26 @@ def challenge(herald: Any, rival: Any) -> None:
         herald.score, herald.precision = rival.score, rival.precision
 
 
-@kernel(_nrt=False)
+@kernel(inner=True, _nrt=False)
+def claim(moments: Any, herald: Any, owner: int) -> None:
+    """Mark as explained every moment that led up to an event which the herald foretold."""
+    known = min(moments.count, s.MOMENTS)
+    for i in range(known):
+        timely = abs(moments.wait[i] - herald.delay) <= herald.tolerance
+        if not (timely and matches(herald, moments.rose[i], moments.high[i])):
+            continue
+        for direction in (-1, 1):
+            j, episode = i if direction < 0 else (i + 1) % known, moments.episode[i]
+            while moments.episode[j] == episode and moments.owner[j] == 0 and moments.wait[j] <= LONGEST_DELAY:
+                moments.owner[j], j = owner, (j + direction) % known
+
+
+@kernel(inner=True, _nrt=False)
 def search(cue: Any, heralds: Records, shop: Any, channels: int) -> None:
     """Retest the next herald in turn, set a new rival against it, and let the winner claim the events it explains."""
     moments, tallies, cost = cue.moments, shop.tallies, TEST_COST * math.log(1.0 + min(channels, s.BITS))
     moments.searches -= 1
-    slot, known, seed, seeds = moments.searches % s.HERALDS, min(moments.count, s.MOMENTS), int(np.int64(-1)), 0
+    slot, known, seed, seeds = moments.searches % s.HERALDS, min(moments.count, s.MOMENTS), -1, 0
     herald, rival = heralds[slot], heralds[s.HERALDS]
     for i in range(known):
         moments.owner[i] *= moments.owner[i] != slot + 1
@@ -158,15 +170,5 @@ def search(cue: Any, heralds: Records, shop: Any, channels: int) -> None:
                 break
     if herald.score <= 0:
         herald.on = 0
-    for i in range(known if herald.on and herald.precision > SURE else 0):
-        if abs(moments.wait[i] - herald.delay) <= herald.tolerance and matches(
-            herald, moments.rose[i], moments.high[i]
-        ):
-            for direction in (-1, 1):
-                j = i if direction < 0 else (i + 1) % known
-                while (
-                    moments.episode[j] == moments.episode[i]
-                    and moments.owner[j] == 0
-                    and moments.wait[j] <= LONGEST_DELAY
-                ):
-                    moments.owner[j], j = slot + 1, (j + direction) % known
+    elif herald.on and herald.precision > SURE:
+        claim(moments, herald, slot + 1)

@@ -23,7 +23,7 @@ def follow(
     cue: Any, views: Records, heralds: Records, readings: F64, margin: int, dt: float, restart: bool, learning: bool
 ) -> None:
     """Bring the views up to date, which happens on every step. The last view is of the channel `margin`."""
-    rose = high = 0 * margin  # a literal zero would compile its callee twice
+    rose = high = 0
     for i in range(len(views)):
         channel = i if i < len(views) - 1 else margin
         update_view(views[i], readings[CENTRED, channel], readings[STANDARD, channel], dt, restart)
@@ -52,13 +52,13 @@ def describe(
 
 
 @kernel(inner=True, _nrt=False)
-def forecast(cue: Any, clocks: Records, row: F32, forecasts: F32, spans: F64, slot: int) -> None:
+def forecast(cue: Any, sapling: Any, clocks: Records, row: F32, forecasts: F32, spans: F64, slot: int) -> None:
     """Set the cue's chances from `row`, and keep each part's forecast in `slot` until the outcome is known."""
     consult_clocks(cue, clocks, row, forecasts, spans[CLOCKS])
     row[s.CLOCKS_SAY], seen = spans[CLOCKS, s.NEAR], cue.usual[0] + cue.usual[1] + cue.usual[2] + cue.usual[3]
     for span in range(s.SPANS):
         spans[BASE, span] = spans[FOREST, span] = cue.usual[span] / seen
-    consult_forest(cue, row, spans[FOREST])
+    consult_forest(cue, sapling, row, spans[FOREST])
     blend_forecasts(cue, spans, cue.pending_blends[slot])
     cue.pending_time[slot], cue.pending_weight[slot], cue.pending_wait[slot] = cue.now, min(cue.waited, 1.0), s.NEVER
     cue.waited = 0.0

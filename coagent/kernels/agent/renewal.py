@@ -1,31 +1,42 @@
-"""The slow work between cues: growing trees, replacing features, and posing new questions."""
+"""The slow work between cues: seeking heralds, growing trees, replacing features, and posing new questions."""
 
 import math
 from typing import Any
 
 from coagent.kernels.agent import state as s
 from coagent.kernels.agent.answers import BLEND, HEADS, forget_feature
-from coagent.kernels.agent.forest import FAVOUR, grow_tree
+from coagent.kernels.agent.forest import grow, plant
+from coagent.kernels.agent.heralds import search
 from coagent.kernels.agent.pool import FEATURES, YOUTH, generate, least_useful, pick_source
 from coagent.kernels.jit import F32, F64, Records, kernel
 from coagent.kernels.layout import uniform
 
+WORK = 110  # examples that a cue may sort into trees for each look
+SEARCHING = 0.85  # between trees, the chance that a look goes to the heralds, while they have an event to explain
 POOL_FAVOUR = 0.8  # trees prefer a signal's own columns to a constructed feature that does no better
 UTILITY_AGE = 200.0  # in timescales: about how long a weight remembers
 QUESTION_LIFE = 100  # births of features between changes to a cue's auxiliary questions
+IDLE = 0.02  # a question of less utility may be replaced
 
 
 @kernel(_nrt=False)
-def tend_forest(pool: Any, features: Records, cue: Any, shop: Any, memory: F32, worth: F32, bench: F32) -> None:
-    """Grow a tree, once there is an event to learn from, and charge the cue for the work."""
-    if cue.mass[s.SEGMENTS[s.NEAR]] + cue.mass[s.SEGMENTS[s.EARLY]] == 0:
+def practise(pool: Any, features: Records, every: s.Cues, c: int, shop: Any, bench: F32) -> None:
+    """Spend one look's share of work on cue c's heralds or, once there is an event to learn from, on its trees."""
+    cue, sapling, worth, favour = every.cues[c], every.saplings[c], every.worth[c], every.favour[c]
+    cue.credit = min(cue.credit, 0.0) + WORK
+    if cue.credit > 0 and sapling.nodes == 0:
+        if pool.construction and cue.moments.searches > 0 and uniform(cue) < SEARCHING:
+            search(cue, every.heralds[c], shop, every.views.shape[1] - 1)
+        elif cue.mass[s.SEGMENTS[s.NEAR]] + cue.mass[s.SEGMENTS[s.EARLY]] > 0:
+            for j in range(len(favour)):
+                favour[j] = 1 - uniform(cue) / 2
+            for i in range(FEATURES):
+                favour[s.FIRST_FEATURE + i] *= POOL_FAVOUR * (pool.births - features[i].born >= YOUTH)
+            cue.credit -= plant(cue, sapling, shop.luck, worth)
         return
-    for j in range(len(worth)):
-        favour = 1 - uniform(cue) / 2
-        if s.FIRST_FEATURE <= j < s.FIRST_CLOCK:
-            favour *= POOL_FAVOUR * (pool.births - features[j - s.FIRST_FEATURE].born >= YOUTH)
-        bench[FAVOUR, j] = favour
-    cue.credit -= grow_tree(cue, shop, memory, worth, bench, pool.construction)
+    most = s.NODES if pool.construction else 3
+    while cue.credit > 0 and sapling.nodes > 0:
+        cue.credit -= grow(cue, sapling, shop.counts, every.memory[c], worth, favour, bench, most)
 
 
 @kernel(inner=True, _nrt=False)
@@ -85,6 +96,23 @@ def pose_question(pool: Any, features: Records, demon: Any, lead_s: float, chann
     demon.overlap = demon.checked = demon.lived = demon.usual_error = 0.0
 
 
+@kernel(inner=True, _nrt=False)
+def idle_question(pool: Any, features: Records, demons: Records, first: int, worth: F32, sources: int) -> int:
+    """Of the questions from demon `first` that a cue posed itself, the mature one of least use, or -1 if all help."""
+    idlest, least, total = -1, IDLE, 1e-9
+    for j in range(len(worth)):
+        total += worth[j]
+    for q in range(s.QUESTIONS):
+        demon, source = demons[first + q], sources - len(demons) + first + q
+        demon.utility = worth[s.FIRST_ANSWER + q] / total
+        for i in range(FEATURES):
+            for j in range(features[i].parts):
+                demon.utility += features[i].utility * (features[i].source[j] == source)
+        if demon.channel < 0 and pool.births - demon.born > 2 * QUESTION_LIFE and demon.utility < least:
+            idlest, least = q, demon.utility
+    return idlest
+
+
 @kernel(_nrt=False)
 def renew(
     pool: Any,
@@ -109,17 +137,8 @@ def renew(
     else:
         pool.births += 1
     for c in range(len(cues) if pool.births % QUESTION_LIFE == 0 else 0):
-        first, worst, least, total = len(demons) - (len(cues) - c) * s.QUESTIONS, -1, math.inf, 1e-9
-        for j in range(worth.shape[1]):
-            total += worth[c, j]
-        for q in range(s.QUESTIONS):
-            demon = demons[first + q]
-            demon.utility = worth[c, s.FIRST_ANSWER + q] / total
-            for i in range(FEATURES):
-                for j in range(features[i].parts):
-                    demon.utility += features[i].utility * (features[i].source[j] == FEATURES + channels + first + q)
-            if demon.channel < 0 and pool.births - demon.born > 2 * QUESTION_LIFE and demon.utility < least:
-                worst, least = q, demon.utility
-        if worst >= 0 and least < 0.02:
-            pose_question(pool, features, demons[first + worst], cues[c].lead_s, channels)
-            clear_column(memory[c], pending[c], worth[c], s.FIRST_ANSWER + worst)
+        first = len(demons) - (len(cues) - c) * s.QUESTIONS
+        idlest = idle_question(pool, features, demons, first, worth[c], len(sources))
+        if idlest >= 0:
+            pose_question(pool, features, demons[first + idlest], cues[c].lead_s, channels)
+            clear_column(memory[c], pending[c], worth[c], s.FIRST_ANSWER + idlest)

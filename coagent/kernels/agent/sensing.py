@@ -1,7 +1,7 @@
 """From timestamps to step lengths and breaks, and from raw readings to clean and standardised ones."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 from coagent.kernels.jit import F64, Bools, Records, kernel
 from coagent.kernels.layout import record
@@ -31,6 +31,15 @@ CHANNEL = record(
     value="f8",
     missing_s="f8",
 )
+RECALLED = 8
+PULSE = record(  # whether a signal's sensor is alive
+    latest=("f8", RECALLED),  # readings, newest first
+    count="i8",
+    repeats="f8",  # the recent share of readings that equalled one of those
+    wiggles="f8",  # and at which the curvature changed sign, as noise makes it do
+    run="i8",
+    run_s="f8",
+)
 VALUE, STANDARD, MEAN, SCALE, MISSING_S, CENTRED = range(6)  # what `sense` says of each channel
 READINGS = 6
 
@@ -38,6 +47,15 @@ GAP_STEPS = 10  # a break is longer than this many usual steps, and than the sho
 SETTLING = 20  # readings before the range seen so far means anything
 LARGEST = 1e30  # larger readings count as missing
 FARTHEST = 6.0  # standard deviations
+STUCK_RUN, KNOWN_PULSE, PULSE_MEMORY = 25, 100, 2000  # in readings
+
+
+class Sensed(NamedTuple):
+    dt_s: F64
+    restart: Bools  # the partner's restarts, and breaks in time
+    holds: F64  # (rows, cues)
+    readings: F64  # (rows, READINGS, channels)
+    ended: Bools  # the partner's restarts alone
 
 
 @kernel(_nrt=False)
@@ -68,6 +86,34 @@ def keep_time(keepers: Records, time_s: F64, restart: Bools, dt_s: F64) -> None:
         restart[t] |= keeper.steps == 0
         keeper.steps += 1
         dt_s[t] = dt
+
+
+@kernel(inner=True, _nrt=False)
+def stuck(pulse: Any, x: float, dt: float, restart: bool, shortest: float) -> bool:
+    """Whether a noisy sensor has frozen. One that is smooth, or keeps to a few values, may simply be at rest."""
+    latest = pulse.latest
+    pulse.run, pulse.run_s = (pulse.run + 1, pulse.run_s + dt) if x == latest[0] and not restart else (0, 0.0)
+    if pulse.run >= STUCK_RUN:
+        repeats = pulse.repeats - STUCK_RUN / min(pulse.count + 1, PULSE_MEMORY)  # less this run's own
+        return bool(pulse.count > KNOWN_PULSE and pulse.run_s > shortest and repeats < 0.1 and pulse.wiggles > 0.4)
+    wiggled, repeated = (x - 2 * latest[0] + latest[1]) * (latest[0] - 2 * latest[1] + latest[2]) < 0, False
+    for back in range(RECALLED - 1, -1, -1):
+        repeated |= x == latest[back]
+        latest[back] = latest[back - 1] if back else x
+    pulse.count += 1
+    rate = 1 / min(pulse.count, PULSE_MEMORY)
+    pulse.repeats += rate * (repeated + 1e-30 - pulse.repeats)
+    pulse.wiggles += rate * (wiggled + 1e-30 - pulse.wiggles)
+    return False
+
+
+@kernel(_nrt=False)
+def drop_stuck(keepers: Records, pulses: Records, rows: F64, dt_s: F64, restart: Bools) -> None:
+    """Make the readings of stuck sensors missing. Changes `pulses` and `rows`."""
+    for t in range(len(rows)):
+        for i in range(len(pulses)):
+            if abs(rows[t, i]) < LARGEST and stuck(pulses[i], rows[t, i], dt_s[t], restart[t], keepers[0].shortest):
+                rows[t, i] = math.nan
 
 
 @kernel(inner=True, _nrt=False)

@@ -159,18 +159,22 @@ CUE = record(
     bounds=("f4", (TREES, NODES, 2)),
     leaf=("f4", (TREES, NODES, SPANS)),
 )
-WORKSHOP = record(
-    order=("i8", MEMORY),
+SAPLING = record(  # the tree that is growing
+    order=("i8", MEMORY),  # its sample of the memory, sorted by node
     weight=("f4", MEMORY),
     positive=("u1", MEMORY),
     extent=("i8", (NODES, 2)),
+    node="i8",  # the next to split
+    nodes="i8",  # 0 between trees
+)
+WORKSHOP = record(
     counts=("f8", (NODES, SPANS)),
     luck=("f8", 16),
     spans=("f8", (3, SPANS)),
     demon=("f8", 8),
     tallies=("f8", (2, BITS + 1)),
 )
-BENCH_ROWS = 8
+BENCH_ROWS = 7
 
 
 class Cues(NamedTuple):
@@ -184,3 +188,5 @@ class Cues(NamedTuple):
     forecasts: F32  # (cues, PENDING, clocks, SPANS)
     memory: F32  # (cues, MEMORY, columns)
     worth: F32  # (cues, columns): each column's recent share of the trees' gain
+    saplings: Records
+    favour: F32  # (cues, columns): how much the growing tree weighs each column's gain

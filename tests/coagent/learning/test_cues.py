@@ -149,3 +149,27 @@ def test_episodes_that_end_without_the_event_count_against_it():
     cue = knock_cue(rows.reshape(-1, 2), signals=["lamp", "knock"], restart=np.arange(150 * 45) % 45 == 0)
     assert cue.probability.reshape(150, 45)[50:, 38].mean() == pytest.approx(knocks.mean(), abs=0.1)
     assert cue.cues[-1] - cue.timely[-1] - cue.false_alarms[-1] in (0, 1)
+
+
+def noisy_knocks():
+    rows = lamp_then_knock()
+    return rows + np.random.default_rng(6).normal(-0.2, 0.02, rows.shape)
+
+
+@pytest.mark.parametrize("column", [0, 3])
+def test_a_noisy_sensor_that_freezes_is_reported_as_lost(column):
+    rows = noisy_knocks()
+    rows[5000:5400, column] = rows[5000, column]
+    given = rows.copy()
+    assert [CUE_STATES[state] for state in knock_cue(rows).state[[4999, 5100, 5999]]] == ["ready", "lost", "ready"]
+    assert (rows == given).all()
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [np.sin(np.arange(6000) / 7), noisy_knocks()[:, 3].clip(0), np.resize([0, 4, 8, 9, 10, 14], 6000)],
+    ids=["smooth", "clipped", "discrete"],
+)
+def test_a_signal_at_rest_is_not_lost(rest):
+    rest[5000:] = rest[5000]
+    assert CUE_STATES.index("lost") not in knock_cue(rest, signals=["knock"]).state
