@@ -7,10 +7,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from coagent.errors import CoAgentError
 from coagent.kernels.demons import DISCOUNT, LARGEST_FEATURE, POLICY, RATIO, TERMINAL, TRACE_DECAY
-from coagent.kernels.jit import F64, I64, Bools
+from coagent.kernels.jit import F32, F64, I64, Bools
 
 ALL_ONES = np.empty(0)
 LARGEST_RATIO = 1e9
+MAX_DEMONS, MAX_ACTIONS = 100_000_000, 4096
 _FLOAT, _INDEX = np.dtype(np.float64), np.dtype(np.int64)
 
 
@@ -21,7 +22,7 @@ def _array(name: str, value: object) -> NDArray[Any]:
         raise CoAgentError(f"{name} must be a regular array of numbers: {error}") from error
 
 
-def size(name: str, value: object) -> int:
+def _size(name: str, value: object) -> int:
     """The length of the last axis; 1 for a lone number."""
     return int((1, *_array(name, value).shape)[-1])
 
@@ -127,6 +128,18 @@ def policies(given: ArrayLike, shape: tuple[int, ...]) -> F64:
     if (np.abs(result.sum(-1) - 1) > 1e-4).any():
         raise CoAgentError("Each policy's probabilities must sum to 1.")
     return result
+
+
+def usual_question(discounts: ArrayLike, trace_decay: ArrayLike, targets: ArrayLike | None) -> F32:
+    """What each demon asks on a step that does not say otherwise, as (rows, demons)."""
+    each = (whole("The number of discounts", _size("discounts", discounts), 1, MAX_DEMONS),)
+    n_actions = 0 if targets is None else whole("The number of actions", _size("policies", targets), 1, MAX_ACTIONS)
+    question = np.zeros((POLICY + n_actions, *each), np.float32)
+    question[DISCOUNT], question[RATIO] = within("discounts", discounts, each, 0, 1), 1
+    question[TRACE_DECAY] = within("trace_decay", trace_decay, each, 0, 1)
+    if targets is not None:
+        question[POLICY:] = policies(targets, (*each, n_actions)).T
+    return question
 
 
 def questions(given: tuple[ArrayLike | None, ...], shape: tuple[int, ...], n_actions: int) -> dict[int, F64]:

@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 
 from coagent.errors import CoAgentError
 from coagent.horde.rules import Rule
+from coagent.horde.saving import Design
 from coagent.kernels import demons as layout
-from coagent.kernels import true_online
+from coagent.kernels import swift, true_online
 from coagent.kernels.demons import U32, Demons
 from coagent.kernels.jit import F32, F64, I64
 from coagent.kernels.lanes import WIDTH
@@ -38,9 +39,11 @@ def _deal(memories: F64) -> U32:
 class Memory:
     """The arrays of `demons`, seen in the caller's order of demons and features."""
 
-    def __init__(self, rule: Rule, n_features: int, n_values: int, question: F32) -> None:
-        n_actions, n_weights = len(question) - layout.POLICY, n_features * n_values
-        order = _deal(question[layout.DISCOUNT].astype(float) * question[layout.TRACE_DECAY])
+    def __init__(self, rule: Rule, design: Design, question: F32, step_sizes: F64, greedy: F64) -> None:
+        n_features, n_actions = design.n_features, design.n_actions
+        n_values = n_actions if design.action_values else 1
+        self.dealt_by = question[[layout.DISCOUNT, layout.TRACE_DECAY]]  # a copy, since a compiled loop may ask others
+        order, n_weights = _deal(self.dealt_by.prod(axis=0, dtype=float)), n_features * n_values
         n_blocks = len(order) // WIDTH
         if (size := 4 * n_blocks * n_weights * rule.row) > LARGEST_BYTES or n_weights >= 2**31:
             raise CoAgentError(f"This Horde would need {size / 2**30:,.0f} GiB. Use fewer demons or features.")
@@ -66,13 +69,17 @@ class Memory:
             counts=np.zeros(5, np.int64),
             info=info,
         )
+        self._configure(design, step_sizes, greedy)
 
-    def configure(self, step_sizes: F64, greedy: F64, **settings: float) -> None:
+    def _configure(self, design: Design, step_sizes: F64, greedy: F64) -> None:
         rule, info = self.rule, self.demons.info
-        settings |= {"meta": rule.meta_step_size, "correction": rule.correction_ratio, "normalised": rule.normalised}
-        settings |= {"bound": rule.bound, "shrink": rule.shrink, "adaptive": rule.step_size_at is not None}
-        for name, value in settings.items():
-            info[name] = value
+        info["action_values"], info["automatic"] = design.action_values, design.automatic
+        info["average"], info["progress"] = design.average_step_size, 1 / design.progress_steps
+        info["meta"], info["correction"] = rule.meta_step_size, rule.correction_ratio
+        info["normalised"], info["adaptive"] = rule.normalised, rule.step_size_at is not None
+        info["bound"], info["shrink"] = rule.bound, rule.shrink
+        if rule.kind is swift.Swift:
+            step_sizes = step_sizes.clip(swift.SMALLEST_STEP_SIZE, rule.bound)
         self.lanes(layout.STEP_SIZE)[...] = self.in_lanes(step_sizes)
         self.lanes(layout.GREEDY)[...] = self.in_lanes(greedy)
         if rule.step_size_at is not None:

@@ -81,7 +81,7 @@ def acceptable(n_features: int, indices: I64, magnitudes: F64) -> bool:
     return faults == 0 and (len(magnitudes) == 0 or len(magnitudes) == len(indices))
 
 
-@kernel(_nrt=False)
+@kernel(inner=True, _nrt=False)
 def stage(d: Demons, indices: I64, magnitudes: F64, action: int, probability: float, restart: bool) -> bool:
     """Make these the newest features, or return False and change nothing. An index given twice counts twice."""
     info = d.info[0]
@@ -148,6 +148,13 @@ def features(d: Demons, newest: bool) -> tuple[U32, F32]:
     """The active indices and the whole vector, of the newest features or of the previous ones."""
     side = d.counts[NEWEST] if newest else 1 - d.counts[NEWEST]
     return d.active[side, : d.counts[side]], d.x[side]
+
+
+@part
+def traces_to_visit(d: Demons, block: int) -> int:
+    """How much of the live list to search for inactive weights: none if the previous features covered them all."""
+    covered = d.info[0]["n_values"] == 1 and d.counts[1 - d.counts[NEWEST]] == d.x.shape[1]
+    return 0 if covered else int(d.live[block, 0])
 
 
 @part
@@ -281,15 +288,17 @@ def take_stock(d: Demons, block: int, delta: Lanes, gain: Lanes) -> None:
 @part
 def growth(u: Lanes) -> Lanes:
     """e to the u, with u held within +-2, which is the guard of Sutton (1992) on a step size's change."""
-    large = magnitude(u) > 0.05
+    large = magnitude(u) > 0.25
     if not any_lane(large):
         return _series(u)
-    power = _series(minimum(maximum(u, -2), 2) * (1 / 32))
-    for _ in range(5):
+    power = _series(minimum(maximum(u, -2), 2) * (1 / 8))
+    for _ in range(3):
         power = power * power
     return where(large, power, _series(u))
 
 
 @part
 def _series(u: Lanes) -> Lanes:
-    return 1 + u * (1 + u * (1 / 2 + u * (1 / 6)))
+    """e to the u, within 4e-7 up to +-0.25. Any narrower, and `growth` would often mispredict its branch."""
+    square = u * u
+    return 1 + (u + square * ((1 / 2 + u * (1 / 6)) + square * (1 / 24 + u * (1 / 120))))

@@ -33,6 +33,7 @@ from coagent.kernels.demons import (
     part,
     step_size,
     take_stock,
+    traces_to_visit,
     transition,
 )
 from coagent.kernels.jit import F32, F64, kernel
@@ -86,8 +87,9 @@ def learn_gradient(d: Demons, block: int, cumulants: F64, values: F64) -> None:
         store(lanes, at + TRACE_NORM, maximum(zz, 0))
         alpha = step_size(d, block, sqrt(maximum(zz, 0)) * sqrt(spread(norm)))
     hz = _update(d, block, decay, gain, alpha * delta, alpha * hx * load(lanes, at + KNOWN))
-    if info["correction"] > 0:
-        _correct(d, block, alpha * hz * (gamma_next - load(lanes, at + CARRY)))
+    amount = alpha * hz * (gamma_next - load(lanes, at + CARRY))
+    if info["correction"] > 0 and any_lane(magnitude(amount) > 0):
+        _correct(d, block, amount)
     take_stock(d, block, delta, gain)
 
 
@@ -137,7 +139,7 @@ def _update(d: Demons, block: int, decay: Lanes, gain: Lanes, alpha_delta: Lanes
     for at in range(0, min(live[0], 128), 16):
         prefetch(d.live[later], at)
     hz, n = spread(0.0), 0
-    listed = live[1 : 1 + live[0]]
+    listed = live[1 : 1 + traces_to_visit(d, block)]
     for k in range(len(listed)):
         j = listed[k]
         prefetch(rows, coming + j * stride)

@@ -25,7 +25,7 @@ def _pick_rule(d: Any, block: Any, cumulants: Any, values: Any) -> Any:
     return lambda d, block, cumulants, values: rule(d, block, cumulants, values)
 
 
-@kernel(_nrt=False)
+@kernel(inner=True, _nrt=False)
 def learn(d: Demons, first: int, last: int, cumulants: F64, values: F64) -> None:
     """Take the staged step in blocks first to last - 1."""
     for block in range(first, last):
@@ -56,6 +56,17 @@ def step(
         return False
     learn(d, np.int64(0), len(d.live), cumulants, values)  # type: ignore[arg-type]
     return True
+
+
+@kernel(_nrt=False)
+def begin_step(d: Demons, indices: I64, magnitudes: F64, action: int, probability: float, restart: bool) -> bool:
+    """The first half of `step`, for Python to share the second among threads."""
+    return stage(d, indices, magnitudes, action, probability, restart)
+
+
+@kernel(_nrt=False)
+def finish_step(d: Demons, first: int, last: int, cumulants: F64, values: F64) -> None:
+    learn(d, first, last, cumulants, values)
 
 
 @kernel(_nrt=False)

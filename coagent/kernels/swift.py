@@ -23,10 +23,23 @@ from coagent.kernels.demons import (
     look_ahead,
     part,
     take_stock,
+    traces_to_visit,
     transition,
 )
 from coagent.kernels.jit import F64, kernel
-from coagent.kernels.lanes import WIDTH, Lanes, any_lane, load, magnitude, maximum, minimum, spread, store, where
+from coagent.kernels.lanes import (
+    WIDTH,
+    Lanes,
+    any_lane,
+    load,
+    magnitude,
+    maximum,
+    minimum,
+    prefetch,
+    spread,
+    store,
+    where,
+)
 
 W, ALPHA, Z, Z_BAR, P, H, H_OLD = range(0, 7 * WIDTH, WIDTH)
 ROW = 8 * WIDTH  # whole cache lines
@@ -72,7 +85,7 @@ def _update_inactive(d: Demons, block: int, decay: Lanes, delta: Lanes, v_delta:
     start, stride, first = first_row(d, block, 0), info["row_stride"], first_weight(d, info["action"])
     push, eta, n = info["meta"] * (delta - v_delta), info["bound"], 0
     x_next = features(d, True)[1]
-    listed = live[1 : 1 + live[0]]
+    listed = live[1 : 1 + traces_to_visit(d, block)]
     for k in range(len(listed)):
         look_ahead(rows, start, stride, listed, k, H_OLD)
         j = listed[k]
@@ -114,10 +127,11 @@ def _update_active(
     info, rows, live, (active, x) = d.info[0], d.rows, d.live[block], features(d, False)
     start, stride, first = first_row(d, block, info["action"]), info["row_stride"], first_weight(d, info["action"])
     push, eta, shrink, n = info["meta"] * (delta - v_delta), info["bound"], info["shrink"], int(live[0])
-    over = tau > eta
+    over, coming = tau > eta, first_row(d, min(block + 1, len(d.live) - 1), info["action"])
     any_over = any_lane(over)
     for k in range(len(active)):
-        look_ahead(rows, start + P, stride, active, k, ROW - P)
+        for offset in range(0, ROW, 2 * WIDTH):  # the next block's row arrives while this one's sums are done
+            prefetch(rows, coming + active[k] * stride + offset)
         row, value = start + active[k] * stride, x[active[k]]
         alpha, h, h_old_x = load(rows, row + ALPHA), load(rows, row + H), load(rows, row + H_OLD) * value
         z_delta = scale * alpha * value

@@ -62,11 +62,10 @@ def test_predicting_changes_nothing_and_agrees_with_the_weights_and_the_next_ste
     assert horde.step(**case.rows(60)) == pytest.approx(predicted, abs=1e-4)
 
 
-def test_restored_arrays_and_copies_continue_bit_for_bit(case):
-    original, restored = case.make(80), case.make()
-    for name, array in restored.arrays().items():
-        array[...] = original.arrays()[name]
-    restored.check()
+def test_saved_hordes_and_copies_continue_bit_for_bit(case, tmp_path):
+    original = case.make(80)
+    original.save(tmp_path / "saved")
+    restored = Horde.load(tmp_path / "saved")
     results = [horde.run(**case.rows(slice(80, None))) for horde in (copy.deepcopy(original), restored, original)]
     assert np.array_equal(results[0], results[2])
     assert np.array_equal(results[1], results[2])
