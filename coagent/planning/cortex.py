@@ -10,14 +10,14 @@ from numpy.typing import NDArray
 
 from coagent.errors import CoAgentError
 from coagent.kernels.jit import F64
-from coagent.kernels.planning.cortex import think, watch
+from coagent.kernels.planning.cortex import set_key, watch
 from coagent.kernels.planning.mind import NONE
-from coagent.kernels.planning.options import drop_option, pose_subtask
 from coagent.planning.memory import blank_mind, check_mind
 from coagent.settings.advice import Advice, AdviceOutput
 from coagent.settings.limits import check_number
 
 Goal = tuple[float | None, ...]
+NO_READINGS = np.empty(0)
 
 
 class Option(Struct, frozen=True):
@@ -33,10 +33,8 @@ def optional(index: int) -> int | None:
 
 
 def load_kernels() -> None:
-    """Take a step with a throwaway mind, so that no real step waits for the compiler or its cache."""
-    scratch = ExoCortex(Advice(2, cells=4), 1)
-    scratch.step(np.zeros(1))
-    scratch.think()
+    """Think with a throwaway mind, so that no real step waits for the compiler or its cache."""
+    ExoCortex(Advice(2, cells=4), 1).think()
 
 
 class ExoCortex:
@@ -55,7 +53,7 @@ class ExoCortex:
         learn: bool = True,
     ) -> AdviceOutput:
         """Learn from the action and reward that led to `values`, and advise on the next action."""
-        values = np.ascontiguousarray(values, np.float64)
+        values = np.array(values, np.float64)  # a read-only array would compile the planner again
         if values.shape != self.mind.signals.shape:
             raise CoAgentError(f"The planner takes {len(self.mind.signals)} signals, not {values.size}.")
         if not NONE <= action < self.advice.actions:
@@ -67,7 +65,7 @@ class ExoCortex:
 
     def think(self) -> None:
         """Do the last step's planning now, rather than at the start of the next."""
-        think(self.mind)
+        watch(self.mind, NO_READINGS, NONE, math.nan, False, False)
 
     def options(self) -> dict[int, Option]:
         """The keys that hold an option."""
@@ -88,10 +86,9 @@ class ExoCortex:
             check_number("A goal's reading", 0 if level is None else level, -1e30, 1e30)
         intensity = self._intensity(bonus)
         self.play({})
-        drop_option(self.mind, int(key))
         self.mind.aims[key] = np.array(goal, np.float64)
         self.mind.options[key].pinned = True
-        pose_subtask(self.mind, int(key), intensity)
+        set_key(self.mind, int(key), intensity)
 
     def play(self, chord: Mapping[int, float], bonus: float | None = None) -> None:
         """Advise towards a weighted sum of the keys' goals instead of by the plan, until `play({})`.
@@ -105,14 +102,12 @@ class ExoCortex:
                 raise CoAgentError(f"Key {key!r} holds no option. The keys that do: {sorted(held) or 'none'}.")
             check_number("A key's weight", weight, -100, 100)
         intensity, slot = self._intensity(bonus), self.advice.options
-        drop_option(self.mind, slot)
         self.mind.options["key"] = [chord.get(key, 0.0) for key in range(slot + 1)]
         self.mind.state["playing"] = self.mind.options[slot].pinned = bool(chord)
         self.mind.aims[slot] = np.nan
         for key in sorted((key for key in chord if chord[key] > 0), key=chord.__getitem__):
             np.copyto(self.mind.aims[slot], self.mind.aims[key], where=~np.isnan(self.mind.aims[key]))
-        if chord:
-            pose_subtask(self.mind, slot, intensity)
+        set_key(self.mind, slot, intensity if chord else 0.0)
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         return {name: array for name, array in self.mind._asdict().items() if name != "setup"}

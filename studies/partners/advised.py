@@ -16,11 +16,12 @@ from coagent.horde.horde import Horde
 from coagent.kernels import horde
 from coagent.kernels.demons import DISCOUNT
 from coagent.kernels.jit import F64, I64, Records, kernel
+from coagent.kernels.layout import record
 from coagent.kernels.planning.advice import advise
 from coagent.kernels.planning.cells import recognise
 from coagent.kernels.planning.cortex import watch
 from coagent.kernels.planning.curiosity import action_to_explore
-from coagent.kernels.planning.mind import NONE, Mind, record
+from coagent.kernels.planning.mind import NONE, Mind
 from coagent.planning.memory import blank_mind
 from coagent.settings.advice import Advice
 from studies.partners.sarsa import ABSENT, Sarsa, commit, error_of, evaluate, learn, make_sarsa, nudge

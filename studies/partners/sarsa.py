@@ -10,7 +10,7 @@ import numpy as np
 
 from coagent.errors import CoAgentError
 from coagent.kernels.jit import F64, I64, Records, kernel
-from coagent.kernels.planning.mind import record
+from coagent.kernels.layout import record
 from coagent.settings.limits import check_number
 from studies.worlds.tabular import pick
 

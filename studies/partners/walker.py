@@ -7,7 +7,7 @@ from coagent.kernels.planning.advice import advise, best_action
 from coagent.kernels.planning.cells import recognise
 from coagent.kernels.planning.cortex import think, watch
 from coagent.kernels.planning.mind import NONE, Mind
-from coagent.kernels.planning.search import plan_values
+from coagent.kernels.planning.search import forget_values, plan_values
 from studies.worlds.solver import as_policy
 from studies.worlds.tabular import ENDED, TabularWorld, move, pick
 
@@ -47,9 +47,22 @@ def planned_policy(mind: Mind, world: TabularWorld, withholding: bool = False) -
 
 
 @kernel()
-def backups_to_reach(mind: Mind, cell: int, value: float) -> float:
-    """Plan until a cell is worth `value`. NaN if the values settle short of it."""
-    done = 0
+def plan(mind: Mind, budget: int, afresh: bool) -> int:
+    """Do up to `budget` backups, if `afresh` from blank values. Returns how many were needed."""
+    if afresh:
+        forget_values(mind)
+    return plan_values(mind, budget)
+
+
+@kernel()
+def planned_value(mind: Mind, observation: F64) -> float:
+    return float(mind.cells[recognise(mind, observation)].value)
+
+
+@kernel()
+def backups_to_reach(mind: Mind, observation: F64, value: float) -> float:
+    """Plan until an observation is worth `value`. NaN if the values settle short of it."""
+    done, cell = 0, recognise(mind, observation)
     while mind.cells[cell].value < value:
         if plan_values(mind, 1) == 0 or done > 1_000_000:
             return np.nan

@@ -5,11 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from coagent.kernels.planning.mind import Mind
-from coagent.kernels.planning.search import forget_values, plan_values
 from coagent.planning.memory import blank_mind
 from coagent.settings.advice import Advice
 from studies.experiments.experiment import Experiment, Length, LengthName, Target
-from studies.partners.walker import chosen_actions, planned_policy, walk
+from studies.partners.walker import chosen_actions, plan, planned_policy, walk
 from studies.worlds.catalogue import load_world
 from studies.worlds.continuing import garnet
 from studies.worlds.solver import as_policy, optimal_policy, reward_rate
@@ -24,9 +23,9 @@ UNIFORM_REPEATS = 5
 def backups_until_good(mind: Mind, world: TabularWorld, prioritised: bool, enough: float) -> int:
     """From blank values and the learned model, the backups after which the policy's true rate stays at `enough`."""
     mind.setup["prioritised"] = prioritised
-    forget_values(mind)
+    plan(mind, 0, True)
     policies = [chosen_actions(mind, world.observations, False)]
-    while len(policies) <= MOST_BACKUPS and plan_values(mind, 1):
+    while len(policies) <= MOST_BACKUPS and plan(mind, 1, False):
         policies.append(chosen_actions(mind, world.observations, False))
         mind.state["span"] = np.ptp(mind.cells["value"][: mind.state["used"][0]])
     passed = None

@@ -7,13 +7,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from coagent.kernels.planning.cells import recognise
 from coagent.kernels.planning.mind import Mind
-from coagent.kernels.planning.search import forget_values, plan_values
 from coagent.planning.cortex import ExoCortex
 from coagent.settings.advice import Advice
 from studies.experiments.experiment import Experiment, Length, Target
-from studies.partners.walker import backups_to_reach, planned_policy, walk
+from studies.partners.walker import backups_to_reach, plan, planned_policy, planned_value, walk
 from studies.worlds.catalogue import load_world
 from studies.worlds.rooms import FOUR_ROOMS, TWO_ROOMS, marked
 from studies.worlds.solver import optimal_policy, start_value
@@ -28,7 +26,7 @@ OPTION_STEPS = 10_000  # the end of the walk, during which the options are learn
 
 def zero_values(mind: Mind) -> None:
     mind.state["usual_reward"] = 0.0
-    forget_values(mind)
+    plan(mind, 0, True)
 
 
 def learn_models(world: TabularWorld, hallways: list[tuple[int, int]], steps: int, seed: int) -> Mind:
@@ -48,20 +46,20 @@ def trial(seed: int, steps: int, world: str, options: bool) -> dict[str, float]:
     problem, hallways = load_world(world), marked(MAPS[world], "H") if options else []
     mind = learn_models(problem, hallways, steps, seed)
     best = start_value(problem, optimal_policy(problem, DISCOUNT), DISCOUNT)
-    start = recognise(mind, problem.observations[0])
+    start = problem.observations[0]
     plans = []
     for prioritised in [True] + [False] * PLANS:
         mind.setup["prioritised"] = prioritised
         zero_values(mind)
         look_aheads = backups_to_reach(mind, start, GOOD * best) * (4 + len(hallways))
         plans.append((look_aheads, start_value(problem, planned_policy(mind, problem), DISCOUNT) / best))
-    plan_values(mind, 50_000)
+    plan(mind, 50_000, False)
     uniform = np.mean(plans[1:], axis=0)
     return {
         "look_aheads": uniform[0],
         "early_return": uniform[1],
         "prioritised": plans[0][0],
-        "planned": mind.cells["value"][start] / best,
+        "planned": planned_value(mind, start) / best,
         "return": start_value(problem, planned_policy(mind, problem), DISCOUNT) / best,
     }
 

@@ -17,7 +17,7 @@ from studies.tasks.task import Task, load_task
 from studies.tasks.traits import Traits
 
 RULES = {"none": Aid, "reactive": Reactive, "oracle": Oracle}
-AIDS = (*RULES, "recipe", "coagent")
+AIDS = (*RULES, "recipe", "co-agent")
 SEEDS = {"quick": 3, "default": 20, "full": 100}
 
 _task_named = cache(load_task)  # finding a plug-in reads every installed package's metadata

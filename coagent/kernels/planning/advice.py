@@ -11,7 +11,7 @@ from coagent.kernels.planning.search import TOLERANCE, best_choice
 SURE = 0.5
 
 
-@kernel(_nrt=False)
+@kernel(inner=True, _nrt=False)
 def best_action(mind: Mind, cell: int) -> int:
     """The first action of the best choice, however unsure. NONE where nothing has been tried."""
     if cell == NONE:
@@ -74,7 +74,7 @@ def confidence_in(mind: Mind, cell: int, action: int) -> float:
     return float(math.erf(lead / math.sqrt(2 * doubt + 1e-300)) * (1 - (actions - 1 - rivals) / (actions + visits)))
 
 
-@kernel(_nrt=False)
+@kernel(inner=True, _nrt=False)
 def advise(mind: Mind, cell: int) -> tuple[int, float, int]:
     """The action (NONE if unsure), the confidence, and the longest option that starts with it (or NONE)."""
     actions, chord = mind.setup[0].actions, len(mind.options) - 1

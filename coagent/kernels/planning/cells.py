@@ -78,7 +78,7 @@ def incomplete(signals: Records, values: F64) -> bool:
     return not present
 
 
-@kernel(_nrt=False)
+@kernel(inner=True, _nrt=False)
 def recognise(mind: Mind, values: F64) -> int:
     """The cell that holds these readings, or NONE. With readings missing, the rest must leave only one."""
     cell = nearest(mind, values, 1.0, NONE)

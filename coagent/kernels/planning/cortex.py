@@ -9,7 +9,7 @@ from coagent.kernels.planning.curiosity import action_to_explore, chart_ways, do
 from coagent.kernels.planning.mind import NONE, Mind
 from coagent.kernels.planning.model import believed, learn_row
 from coagent.kernels.planning.oak import REVIEW_STEPS, retire_misled, review, track_utility
-from coagent.kernels.planning.options import plan_options
+from coagent.kernels.planning.options import drop_option, plan_options, pose_subtask
 from coagent.kernels.planning.search import forget_values, learn_directly, plan_values, reassess
 
 
@@ -39,7 +39,7 @@ def value_span(mind: Mind) -> float:
     return highest - lowest
 
 
-@kernel(_nrt=False)
+@kernel(inner=True, _nrt=False)
 def think(mind: Mind) -> None:
     """Do the planning that the last step left owing, if any."""
     state, setup = mind.state[0], mind.setup[0]
@@ -69,9 +69,12 @@ def watch(
 ) -> tuple[int, float, int, int]:
     """Take in readings, and the action and reward that led to them. Returns the advice and an action to explore.
 
-    With no discount the end of an episode is one more transition, to the start of the next.
+    With no discount the end of an episode is one more transition, to the start of the next. With no readings
+    this only thinks, which saves compiling a second way in to the planner.
     """
     think(mind)
+    if len(values) == 0:
+        return NONE, 0.0, NONE, NONE
     state, origin = mind.state[0], int(mind.state[0].cell)
     if learn:
         reward = believed(state, reward)
@@ -87,3 +90,11 @@ def watch(
     state.cell = cell
     advised, confidence, option = advise(mind, cell)
     return advised, confidence, option, action_to_explore(mind, cell)
+
+
+@kernel(_nrt=False)
+def set_key(mind: Mind, option: int, intensity: float) -> None:
+    """Empty a slot, and unless `intensity` is 0 start it again on what its row of `aims`, or the chord, now asks."""
+    drop_option(mind, option)
+    if intensity > 0:
+        pose_subtask(mind, option, intensity)

@@ -57,7 +57,7 @@ def doubt_everything(mind: Mind) -> None:
             mind.rows[cell, action].trials = 0
 
 
-@kernel(_nrt=False)
+@kernel(inner=True, _nrt=False)
 def action_to_explore(mind: Mind, cell: int) -> int:
     """NONE if nothing is left to try within reach."""
     if cell == NONE or not mind.setup[0].modelling:

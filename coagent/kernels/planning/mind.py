@@ -6,17 +6,11 @@ has a *row* of the expectation model: the expected reward, and the expected next
 
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from coagent.kernels.jit import F64, Records, kernel
+from coagent.kernels.layout import record
 
 NONE = -1
 LINKS = 16  # to a row
-
-
-def record(**fields: str) -> np.dtype[Any]:
-    return np.dtype((np.record, list(fields.items())), align=True)
-
 
 SETUP = record(
     actions="i8",

@@ -48,7 +48,7 @@ def alert_origins(mind: Mind, option: int, cell: int, change: float) -> None:
         index = mind.links[index].after
 
 
-@kernel(_nrt=False)
+@kernel(inner=True, _nrt=False)
 def drop_option(mind: Mind, option: int) -> None:
     """Remove a subtask, its option and its model."""
     state = mind.state[0]
@@ -58,7 +58,7 @@ def drop_option(mind: Mind, option: int) -> None:
         reassess(mind.cells, mind.rows, cell, state.rate)
 
 
-@kernel(_nrt=False)
+@kernel(inner=True, _nrt=False)
 def pose_subtask(mind: Mind, option: int, intensity: float) -> None:
     """Start an empty slot on the feature in its row of `aims`, or the last slot on the chord."""
     slot = mind.options[option]

@@ -72,7 +72,7 @@ def most_urgent(cells: Records, used: int, rate: float) -> tuple[int, float]:
     return urgent, largest
 
 
-@kernel(_nrt=False)
+@kernel(inner=True, _nrt=False)
 def plan_values(mind: Mind, budget: int) -> int:
     """Do up to `budget` backups, of the largest Bellman error or of random cells. Returns how many were needed."""
     state, done = mind.state[0], 0
@@ -91,7 +91,7 @@ def lowest_likely_value(mind: Mind) -> float:
     return float(min(mind.state[0].usual_reward, 0.0) / (1 - discount)) if discount < 1 else 0.0
 
 
-@kernel(_nrt=False)
+@kernel(inner=True, _nrt=False)
 def forget_values(mind: Mind) -> None:
     """Start planning again from the model alone."""
     state, cells, rows = mind.state[0], mind.cells, mind.rows

@@ -233,13 +233,13 @@ def test_bad_luck_is_not_taken_for_a_change_in_the_world():
 def test_a_new_co_agent_has_loaded_the_planners_kernels():
     program = """
 from coagent import Advice, CoAgent
-from coagent.kernels.planning.cortex import think, watch
+from coagent.kernels.planning.cortex import watch
 
 agent = CoAgent(["x", "y"], 10, advice=Advice(3))
-loaded = watch.signatures, think.signatures
+loaded = watch.signatures
 for step in range(3):
     agent.step([step, 0], action=1, reward=1.0)
     agent.think()
-assert loaded == (watch.signatures, think.signatures)
+assert loaded == watch.signatures
 """
     subprocess.run([sys.executable, "-c", program], check=True)
