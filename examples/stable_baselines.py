@@ -7,13 +7,13 @@ numbers as the learner, and predicts where they are heading.
 import argparse
 
 import gymnasium
-import numpy as np
 from stable_baselines3 import PPO
 from stable_baselines3.common.env_util import make_vec_env
+from stable_baselines3.common.evaluation import evaluate_policy
 from stable_baselines3.common.vec_env import VecNormalize
 
 from coagent import Cue, Prediction
-from coagent.gym.paired import Paired
+from coagent.gym import Paired
 
 
 def alone():
@@ -32,12 +32,14 @@ def paired():
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--steps", type=int, default=30_000)
+    parser.add_argument("--steps", type=int, default=20_000)
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
     for make in (alone, paired):
         env = VecNormalize(make_vec_env(make, seed=args.seed))
         model = PPO("MlpPolicy", env, n_steps=1024, batch_size=256, learning_rate=1e-3, seed=args.seed, device="cpu")
         model.learn(args.steps)
-        lengths = [episode["l"] for episode in model.ep_info_buffer][-20:]
-        print(f"{make.__name__}: the last 20 episodes lasted {np.mean(lengths):.0f} steps")
+        env.training = False
+        env.env_method("set_wrapper_attr", "learn", False)  # freezes the co-agent that the policy was trained with
+        steps, _ = evaluate_policy(model, env, n_eval_episodes=10)
+        print(f"{make.__name__}: ten test episodes lasted a mean of {steps:.0f} steps")

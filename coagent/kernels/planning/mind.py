@@ -6,13 +6,20 @@ has a *row* of the expectation model: the expected reward, and the expected next
 
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from coagent.kernels.jit import F64, Records, kernel
-from coagent.kernels.layout import record
 
 NONE = -1
 LINKS = 16  # to a row
 
-SETUP = record(
+
+def packed(**fields: str) -> np.dtype[Any]:
+    """A record with no padding, which is how saved planners have them."""
+    return np.dtype((np.record, list(fields.items())))
+
+
+SETUP = packed(
     actions="i8",
     discount="f8",
     value_backups="i8",
@@ -22,7 +29,7 @@ SETUP = record(
     discovering="?",
     replacing="?",
 )
-STATE = record(
+STATE = packed(
     steps="i8",
     used="i8",  # cells
     cell="i8",  # where the partner is
@@ -48,8 +55,8 @@ STATE = record(
     options_replaced="i8",
     cells_replaced="i8",
 )
-SIGNAL = record(count="f8", centre="f8", spread="f8", fractional="?", reach="f8", last="f8", moves="f8")
-CELL = record(
+SIGNAL = packed(count="f8", centre="f8", spread="f8", fractional="?", reach="f8", last="f8", moves="f8")
+CELL = packed(
     value="f8",
     error="f8",  # the best look-ahead less the value, before the average reward is taken off
     first="i8",  # link that leads here
@@ -60,7 +67,7 @@ CELL = record(
     queue="i8",  # scratch space for finding those
     landmark="i8",  # a slow signal that changes on the way in
 )
-ROW = record(
+ROW = packed(
     q="f8",  # reward + discount * (links . values)
     reward="f8",
     variance="f8",
@@ -74,9 +81,9 @@ ROW = record(
     run_reward="f8",
     run_log_chance="f8",
 )
-LINK = record(weight="f8", cell="i4", after="i4", before="i4")  # chained with the others that lead to `cell`
-OPTION = record(active="?", pinned="?", anchor="i8", intensity="f8", key="f8", age="f8", use="f8")
-PLAN = record(bonus="f8", gain="f8", pending="f8", action="i8")  # gain: of carrying on, over the main value
+LINK = packed(weight="f8", cell="i4", after="i4", before="i4")  # chained with the others that lead to `cell`
+OPTION = packed(active="?", pinned="?", anchor="i8", intensity="f8", key="f8", age="f8", use="f8")
+PLAN = packed(bonus="f8", gain="f8", pending="f8", action="i8")  # gain: of carrying on, over the main value
 
 
 class Mind(NamedTuple):

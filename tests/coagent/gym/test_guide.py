@@ -9,10 +9,12 @@ ROOT = Path(__file__).parents[3]
 EXAMPLES = re.findall(r"```python\n(.*?)```", (ROOT / "docs/agents.md").read_text(encoding="utf-8"), re.DOTALL)
 
 
-@pytest.mark.parametrize("example", EXAMPLES, ids=range(len(EXAMPLES)))
-def test_the_guides_examples_run_and_their_claims_hold(example):
-    assert "assert" in example
-    exec(example, {})
+def test_the_guides_examples_run_in_order_and_their_claims_hold(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    for example in EXAMPLES:
+        exec(example, names)
+    assert names["paired"] > names["alone"]
 
 
 @pytest.mark.slow

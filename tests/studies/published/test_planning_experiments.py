@@ -1,4 +1,4 @@
-"""Each exo-cortex experiment, on a seed or two."""
+"""Each experiment on control and planning, on a seed or two."""
 
 import numpy as np
 import pytest
@@ -8,7 +8,7 @@ from studies.experiments.plots import plot_results
 from studies.experiments.runner import run_experiment
 from studies.partners.advised import Manner, greedy_policy, live, make_pair
 from studies.partners.tuned import TUNED
-from studies.published import average_reward, exo_cortex, oak, stomp
+from studies.published import actor_critic, average_reward, exo_cortex, oak, stomp
 from studies.worlds.catalogue import load_world
 
 
@@ -47,7 +47,7 @@ def test_the_partner_learns_to_ignore_bad_advice():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("module", [average_reward, exo_cortex, oak, stomp])
+@pytest.mark.parametrize("module", [actor_critic, average_reward, exo_cortex, oak, stomp])
 def test_the_quick_run_holds_and_plots(module):
     results = run_experiment(module.EXPERIMENT, "quick", workers=1)
     assert all(verdict.holds is not False for verdict in results.verdicts())
