@@ -4,22 +4,32 @@ import gzip
 import re
 import secrets
 import shutil
+from collections import Counter
+from collections.abc import Iterator
 from importlib.metadata import version
+from io import BufferedWriter
+from itertools import chain, groupby
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
+import msgspec
 import pandas as pd
 
 from coagent.errors import CoAgentError
 from coagent.reports.tables import write_csv
 from studies.analysis.methods import methods
 from studies.analysis.tables import WHERE, Tables, read_tables
-from studies.study.archive import Archive, Participant, write_stored
-from studies.study.history import Attempt, read_history
+from studies.study.archive import Archive
+from studies.study.journal import scan
+from studies.study.participant import Participant
 from studies.study.plan import Plan
+from studies.study.records import BlockEnd, BlockStart, Step, shape_of
 from studies.study.schedule import PRACTICE
+from studies.study.stored import write_stored
+from studies.study.withdrawal import remove_drafts
 
 BIDS_VERSION = "1.10.0"
+RUN = ["participant", "block", "attempt"]
 
 EVENT_COLUMNS = {
     "onset": "When the event began or, if it was averted, would have begun. Times run from the start of the block.",
@@ -54,15 +64,20 @@ def export_bids(archive: Archive, out: Path) -> None:
         raise CoAgentError(f"{out} is not empty. Export to a new folder, or delete the old export first.")
     out, study = out.resolve(), archive.study.resolve()
     draft = out.with_name(f".{out.name}.{secrets.token_hex(4)}.part")
+
+    def place(path: Path) -> str:
+        return (path.relative_to(study) if path.is_relative_to(study) else path).as_posix()
+
     with archive.locked():
         participants = archive.participants()
-        place = out.relative_to(study) if out.is_relative_to(study) else out
-        archive.note(
-            {"type": "export", "path": place.as_posix(), "tokens": [one.enrolment.token for one in participants]}
-        )
+        remove_drafts(archive)
+        archive.note({"type": "draft", "path": place(draft)})
         try:
             (draft / "sourcedata").mkdir(parents=True)
             _write_data_set(archive, participants, draft)
+            archive.note(
+                {"type": "export", "path": place(out), "tokens": [one.enrolment.token for one in participants]}
+            )
             if out.exists():
                 out.rmdir()
             draft.rename(out)
@@ -93,45 +108,62 @@ def _write_data_set(archive: Archive, participants: list[Participant], out: Path
     _write_table(tables.participants, out / "participants", PARTICIPANT_COLUMNS, "A questionnaire score.")
     _write_phenotype(tables, out / "phenotype")
     write_stored(out / f"task-{_label(design.task)}_events.json", _events_sidecar(tables))
+    _write_participants(tables, participants, out)
+
+
+def _write_participants(tables: Tables, participants: list[Participant], out: Path) -> None:
+    events = _events(tables.trials)
+    runs = tables.trials.groupby(RUN).groups
+    blocks = {name: own.to_dict("records") for name, own in tables.blocks.groupby("participant")}
     for participant in participants:
-        _write_participant(tables, participant, out)
+        source = out / "sourcedata" / participant.name
+        source.mkdir()
+        for path in (participant.folder / "participant.json", participant.journal):
+            if path.exists():
+                shutil.copyfile(path, source / path.name)
+        own = blocks.get(participant.name, [])
+        stems = _stems(tables.plan.design.task, own, out / participant.name / "beh")
+        for block, stem in zip(own, stems.values(), strict=True):
+            rows = events.loc[runs.get(tuple(block[key] for key in RUN), [])]
+            _write_run(tables.plan, block, rows.sort_values("onset", kind="stable"), stem)
+        if own:
+            _write_signals(tables.plan, source / participant.journal.name, stems)
 
 
 def _events_sidecar(tables: Tables) -> dict[str, Any]:
+    versions = ", ".join(sorted({sitting["coagent"] for sitting in tables.sittings}))
     sidecar: dict[str, Any] = {"TaskName": tables.plan.task_title, "Instructions": tables.plan.instructions}
-    for column in _events(tables.trials).columns:
+    if not tables.sealed.simulated:
+        sidecar["StimulusPresentation"] = {"SoftwareName": "coagent", "SoftwareVersion": versions}
+    for column in _events(tables.trials[:0]).columns:
         sidecar[column] = {"Description": EVENT_COLUMNS.get(column, "One of the task's own columns.")}
         if column in ("onset", "duration", "response_time") or column.endswith("_s"):
             sidecar[column]["Units"] = "s"
     return sidecar
 
 
-def _write_participant(tables: Tables, participant: Participant, out: Path) -> None:
-    source, folder = out / "sourcedata" / participant.name, out / participant.name / "beh"
-    source.mkdir()
-    for path in (participant.folder / "participant.json", participant.journal):
-        if path.exists():
-            shutil.copyfile(path, source / path.name)
-    attempts = read_history(participant.journal, ("step",)).attempts
-    trials = tables.trials[tables.trials["participant"] == participant.name]
-    blocks = tables.blocks[tables.blocks["participant"] == participant.name].to_dict("records")
-    for attempt, block in zip(attempts, blocks, strict=False):  # a run in progress may have added an attempt
-        folder.mkdir(parents=True, exist_ok=True)
-        repeated = sum(other.block == attempt.block for other in attempts) > 1 or not attempt.complete
+def _stems(task: str, blocks: list[Any], folder: Path) -> dict[tuple[int, int], Path]:
+    """The start of each attempt's file names, by block and attempt."""
+    attempts, stems = Counter(block["block"] for block in blocks), {}
+    for block in blocks:
+        repeated = attempts[block["block"]] > 1 or block["status"] in ("broken", "stopped")
         acquisition = f"_acq-attempt{block['attempt']}" if repeated else ""
-        stem = f"{participant.name}_task-{_label(tables.plan.design.task)}{acquisition}_run-{attempt.block}"
-        own = trials[(trials["block"] == attempt.block) & (trials["attempt"] == block["attempt"])]
-        write_csv(_events(own), folder / f"{stem}_events.tsv", "\t", "n/a")
-        sidecar = {
-            "Condition": attempt.start["condition"] or "practice",
-            "Status": block["status"],
-            "Included": block["included"],
-            "Simulated": block["simulated"],
-            "Measures": (attempt.end or {}).get("measures", {}),
-        }
-        write_stored(folder / f"{stem}_events.json", sidecar)
-        if attempt.block != PRACTICE and attempt.records:
-            _write_signals(tables.plan, attempt, folder / f"{stem}_stim")
+        name = f"{block['participant']}_task-{_label(task)}{acquisition}_run-{block['block']}"
+        stems[block["block"], block["attempt"]] = folder / name
+    return stems
+
+
+def _write_run(plan: Plan, block: Any, events: pd.DataFrame, stem: Path) -> None:
+    stem.parent.mkdir(parents=True, exist_ok=True)
+    write_csv(events, Path(f"{stem}_events.tsv"), "\t", "n/a")
+    sidecar = {
+        "Condition": block["condition"] if block["block"] else "practice",
+        "Status": block["status"],
+        "Included": block["included"],
+        "Simulated": block["simulated"],
+        "Measures": {name: block[name] for name in plan.measures},
+    }
+    write_stored(Path(f"{stem}_events.json"), sidecar)
 
 
 def _events(trials: pd.DataFrame) -> pd.DataFrame:
@@ -146,21 +178,34 @@ def _events(trials: pd.DataFrame) -> pd.DataFrame:
     )
     rest = trials.drop(columns=[*WHERE, "onset_s", "decision_s"])
     rest = rest.rename(columns={name: f"task_{name}" for name in leading}).replace("", None)
-    return pd.concat([leading, rest], axis=1).sort_values("onset", kind="stable")
+    return pd.concat([leading, rest], axis=1)
 
 
-def _write_signals(plan: Plan, attempt: Attempt, stem: Path) -> None:
-    settings = plan.setups[attempt.start["condition"]].settings
-    lines = ("\t".join("n/a" if value is None else str(value) for value in step["values"]) for step in attempt.records)
-    stem.with_suffix(".tsv.gz").write_bytes(gzip.compress("\n".join([*lines, ""]).encode(), mtime=0))
-    sidecar = {"SamplingFrequency": settings["rate_hz"], "StartTime": attempt.records[0]["time_s"]}
+def _write_signals(plan: Plan, journal: Path, stems: dict[tuple[int, int], Path]) -> None:
+    """One pass over the journal, which holds no block in memory."""
+    start = None
+    shapes = (shape for shape, _ in scan(journal, shape_of, []) if isinstance(shape, Step | BlockStart | BlockEnd))
+    for kind, run in groupby(shapes, type):
+        if kind is not Step:
+            *_, start = run
+        elif isinstance(start, BlockStart) and start.block != PRACTICE and (start.block, start.attempt) in stems:
+            steps = cast(Iterator[Step], run)
+            _write_steps(plan.setups[start.condition].settings, steps, f"{stems[start.block, start.attempt]}_stim")
+
+
+def _write_steps(settings: dict[str, Any], steps: Iterator[Step], stem: str) -> None:
+    first = next(steps)
+    with gzip.GzipFile(f"{stem}.tsv.gz", "wb", compresslevel=4, mtime=0) as packed, BufferedWriter(packed) as file:
+        for step in chain([first], steps):
+            file.write(msgspec.json.encode(step.values)[1:-1].replace(b",", b"\t").replace(b"null", b"n/a") + b"\n")
     described = {signal: {"Description": "A signal of the task."} for signal in settings["signals"]}
-    write_stored(stem.with_suffix(".json"), described | sidecar | {"Columns": settings["signals"]})
+    sidecar = {"SamplingFrequency": settings["rate_hz"], "StartTime": first.time_s, "Columns": settings["signals"]}
+    write_stored(Path(f"{stem}.json"), described | sidecar)
 
 
 def _write_phenotype(tables: Tables, folder: Path) -> None:
     """One row for each participant: a table for each questionnaire, whose columns say which item and when."""
-    for name, questionnaire in tables.plan.questionnaires.items():
+    for number, (name, questionnaire) in enumerate(tables.plan.questionnaires.items(), 1):
         texts = {item.name: item.text for item in questionnaire.questions}
         people: dict[str, dict[str, Any]] = {}
         columns: dict[str, str] = {}
@@ -175,7 +220,9 @@ def _write_phenotype(tables: Tables, folder: Path) -> None:
             tool = {
                 "MeasurementToolMetadata": {"Description": f"{questionnaire.title}. {questionnaire.citation}".strip()}
             }
-            _write_table(table, folder / re.sub(r"[^A-Za-z0-9_]", "_", name), columns, "", tool)
+            # Names that BIDS or Windows cannot spell, or cannot tell apart, must not share a file.
+            stem = name if re.fullmatch("[a-z0-9_]+", name) else f"Scale{number}{_label(name)}"
+            _write_table(table, folder / stem, columns, "", tool)
 
 
 def _write_table(

@@ -1,10 +1,11 @@
 """A methods section, in which every statement comes from the saved plan and data."""
 
 from collections.abc import Iterable
+from typing import Any
 
 from studies.analysis.tables import Tables
 from studies.study.counterbalance import orders
-from studies.study.design import AIDS, LEARNING_AIDS, Condition, Design
+from studies.study.design import LEARNING_AIDS, Condition, Design
 from studies.study.questionnaire import questionnaire_name
 
 MOMENTS = {
@@ -64,9 +65,26 @@ def _conditions(tables: Tables) -> list[str]:
     return sentences
 
 
+def _aid(aid: str, settings: dict[str, Any]) -> str:
+    """What the aid gives, and so what stands in as the recipe, depends on the task."""
+    gives, recipe = "a cue", "the published Pavlovian signalling recipe"
+    if settings.get("rankings"):
+        gives, recipe = "a ranked list", "the published adaptive switching recipe"
+    elif settings.get("advice"):
+        gives, recipe = "advice", "a co-agent that does no planning"
+    sources = {
+        "reactive": "a rule that predicts nothing",
+        "recipe": recipe,
+        "co-agent": "the co-agent",
+        "oracle": "an oracle that knows the future",
+        "yoked": "another run",
+    }
+    return f"{gives} from {sources[aid]}" if aid in sources else "unaided"
+
+
 def _describe(tables: Tables, condition: Condition) -> str:
     design = tables.plan.design
-    parts = [AIDS[condition.aid]]
+    parts = [_aid(condition.aid, tables.plan.setups[condition.name].settings)]
     if condition.train_s:
         parts.append(f"first trained for {condition.train_s:g} s with a simulated participant")
     if condition.agent:

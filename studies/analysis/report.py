@@ -13,9 +13,10 @@ from studies.analysis import figures, statistics
 from studies.analysis.contrasts import planned_contrasts
 from studies.analysis.methods import counted, methods
 from studies.analysis.tables import Tables, read_tables
-from studies.study.archive import Archive, today
+from studies.study.archive import Archive
 from studies.study.counterbalance import orders
-from studies.study.withdrawal import TABLES
+from studies.study.stored import today
+from studies.study.withdrawal import TABLES, remove_drafts
 
 NO_VALUE = "n/a"
 
@@ -29,6 +30,7 @@ def write_report(archive: Archive) -> None:
     with archive.locked():  # so that a withdrawal cannot slip between reading and writing
         tables = read_tables(archive)
         contrasts = planned_contrasts(tables)
+        remove_drafts(archive)
         archive.tables.mkdir(exist_ok=True)
         for name in TABLES:
             write_csv(contrasts if name == "contrasts" else getattr(tables, name), archive.tables / f"{name}.csv")

@@ -10,7 +10,7 @@ from scipy import optimize, stats
 
 Values = NDArray[np.float64]
 
-PERMUTATIONS = 9999
+BATCHES, BATCH = 33, 303  # 9,999 permutations, few at a time
 MAX_SAMPLE = 10_000
 
 
@@ -62,22 +62,18 @@ def independent(first: Values, second: Values, alpha: float) -> Estimate:
 
 def permutation_p(first: Values, second: Values, *, within: bool) -> float:
     """A two-sided p that assumes no distribution: flip the signs of differences, or shuffle the groups."""
-    rng = np.random.default_rng(0)
-    if within:
-        differences = _present(first - second)
-        if len(differences) < 2:
-            return math.nan
-        observed = differences.sum()
-        shuffled = rng.choice([-1.0, 1.0], (PERMUTATIONS, len(differences))) @ differences
-    else:
-        first, second = _present(first), _present(second)
-        if min(len(first), len(second)) < 2:
-            return math.nan
-        centred = np.concatenate([first, second])
-        centred -= centred.mean()
-        observed = centred[: len(first)].sum()
-        shuffled = rng.permuted(np.tile(centred, (PERMUTATIONS, 1)), axis=1)[:, : len(first)].sum(axis=1)
-    return float((1 + np.sum(np.abs(shuffled) >= abs(observed) * (1 - 1e-9))) / (1 + PERMUTATIONS))
+    groups = [_present(first - second)] if within else [_present(first), _present(second)]
+    if min(map(len, groups)) < 2:
+        return math.nan
+    values, size = np.concatenate(groups), len(groups[0])
+    if not within:
+        values -= values.mean()
+    rng, least, extreme = np.random.default_rng(0), abs(values[:size].sum()) * (1 - 1e-9), 1
+    for _ in range(BATCHES):
+        rows = np.tile(values, (BATCH, 1))
+        shuffled = rows * rng.choice([-1.0, 1.0], rows.shape) if within else rng.permuted(rows, axis=1)
+        extreme += int(np.sum(np.abs(shuffled[:, :size].sum(axis=1)) >= least))
+    return extreme / (1 + BATCHES * BATCH)
 
 
 def holm(p_values: Values) -> Values:

@@ -6,12 +6,15 @@ from dataclasses import dataclass
 import pandas as pd
 
 from coagent.errors import CoAgentError
-from studies.study.archive import Archive, Participant, Sealed
-from studies.study.history import Attempt, History, read_history
+from studies.study.archive import Archive
+from studies.study.history import Attempt, History
 from studies.study.journal import Record
+from studies.study.participant import Participant
 from studies.study.plan import ROW_KEYS, Plan
+from studies.study.progress import exclusion_of, history_of
 from studies.study.questionnaire import Answer, score_name
 from studies.study.schedule import PRACTICE, blocks_of
+from studies.study.stored import Sealed
 
 WHO = ["participant", "simulated"]
 WHERE = [*WHO, "block", "attempt", "condition", "position", "repeat", "status", "included"]
@@ -19,7 +22,7 @@ WHERE = [*WHO, "block", "attempt", "condition", "position", "repeat", "status", 
 # Each table's leading columns, which it has even with no rows.
 COLUMNS = {
     "participants": [*WHO, "slot", "order", "included", "exclusion", "blocks_played", "sittings", "damaged_lines"],
-    "blocks": [*WHERE, "sitting", "seed", "played_s"],
+    "blocks": [*WHERE, "sitting", "seed", "played_s", "agent_steps", "yoked_slot"],
     "trials": [
         *WHERE,
         *("trial", "start_s", "onset_s", "cue_s", "cue_onset_s", "response_s"),
@@ -34,6 +37,7 @@ COLUMNS = {
     "answers": [*WHO, "included", "questionnaire", "moment", "block", "condition", "item", "rating", "text"],
     "scores": [*WHO, "included", "condition", "score", "value"],
 }
+KINDS = {"included": "bool"} | dict.fromkeys(("block", "rating", "agent_steps", "yoked_slot"), "Int64")
 
 
 @dataclass(frozen=True)
@@ -70,7 +74,7 @@ def read_tables(archive: Archive) -> Tables:
     sealed = archive.sealed()
     rows: dict[str, list[Record]] = defaultdict(list)
     for participant in archive.participants():
-        history = read_history(participant.journal, ("trial", "onset"))
+        history = history_of(sealed.plan, participant, ("trial", "onset"))
         if any(sitting["simulated"] != sealed.simulated for sitting in history.sittings):
             raise CoAgentError(f"{participant.folder} would mix people with simulated participants. Move it out.")
         _add_participant(rows, sealed, participant, history)
@@ -83,14 +87,13 @@ def read_tables(archive: Archive) -> Tables:
 def _frame(rows: list[Record], leading: list[str]) -> pd.DataFrame:
     frame = pd.DataFrame(rows)
     frame = frame.reindex(columns=list(dict.fromkeys([*leading, *frame.columns])))
-    kinds = {"included": "bool", "block": "Int64", "rating": "Int64", "yoked_slot": "Int64", "agent_steps": "Int64"}
-    return frame.astype({name: kind for name, kind in kinds.items() if name in frame})
+    return frame.astype({name: KINDS[name] for name in leading if name in KINDS})
 
 
 def _add_participant(rows: dict[str, list[Record]], sealed: Sealed, participant: Participant, history: History) -> None:
     plan, enrolment = sealed.plan, participant.enrolment
     who: Record = {"participant": participant.name, "simulated": sealed.simulated}
-    exclusion = _exclusion(plan, participant, history)
+    exclusion = exclusion_of(plan, participant, history)
     person = who | {
         "slot": enrolment.slot,
         "order": " > ".join(enrolment.order),
@@ -112,23 +115,6 @@ def _add_participant(rows: dict[str, list[Record]], sealed: Sealed, participant:
     rows["participants"].append(person | _add_answers(rows, plan, person, enrolment.order, history, dropped))
 
 
-def _exclusion(plan: Plan, participant: Participant, history: History) -> str | None:
-    """Why the participant is left out of the analysis, if they are."""
-    design = plan.design
-    if participant.enrolment.excluded is not None:
-        return f"by the researcher: {participant.enrolment.excluded}"
-    if history.blocks_played < len(participant.enrolment.order) * design.blocks:
-        return "did not finish every block"
-    practices = [attempt.end for attempt in history.completed(PRACTICE) if attempt.end]
-    if practices and not any(end["passed"] for end in practices):
-        return "did not meet the practice criterion"
-    counted = [attempt for attempt in history.attempts if attempt.complete and attempt.block != PRACTICE]
-    misses = [trial["miss"] for attempt in counted for trial in attempt.of_type("trial")]
-    if sum(misses) > design.analysis.most_misses * len(misses):
-        return f"gave no response in more than {design.analysis.most_misses:.0%} of trials"
-    return None
-
-
 def _status(plan: Plan, attempt: Attempt) -> str:
     if not attempt.complete or attempt.end is None:
         return attempt.status
@@ -142,12 +128,12 @@ def _add_attempt(rows: dict[str, list[Record]], plan: Plan, where: Record, attem
     end = attempt.end or {}
     facts: Record = {key: attempt.start[key] for key in ("seed", "agent_steps", "yoked_slot") if key in attempt.start}
     facts |= {"sitting": attempt.sitting, "played_s": end.get("duration_s", attempt.reached_s)}
-    rows["blocks"].append(where | facts | end.get("measures", {}))
+    rows["blocks"].append((end.get("measures") or {}) | where | facts)
     onsets = attempt.of_type("onset")
     rows["onsets"] += [where | _fields(onset) for onset in onsets]
     if end.get("timing"):
         faults = {"signal_losses": attempt.signal_losses, "poor": attempt.poorly_timed}
-        rows["timing"].append(where | end["timing"] | faults)
+        rows["timing"].append(end["timing"] | where | faults)
     modality = plan.design.modality(plan.design.condition(where["condition"])) if where["condition"] else ()
     began_s = {
         round(onset["requested_s"], 4): onset["estimated_s"]

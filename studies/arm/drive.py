@@ -45,7 +45,7 @@ def drive(args: argparse.Namespace) -> None:
         emg = muscles.open(stack) if muscles else None
         client = _connect(stack, controller_settings(arm.joints, RATE_HZ, cues, args.autonomous), args)
         window = stack.enter_context(Window("Arm", SIZE))
-        station = Station(window, open_devices(stack, args.cue, Presentation(tuple(cues), events=True)), emg)
+        station = Station(window, open_devices(stack, args.output, Presentation(tuple(cues), events=True)), emg)
         if muscles and emg:
             emg.calibration = emg.calibration or station.calibrate(emg)
             if args.save_emg:

@@ -41,6 +41,9 @@ class Oracle(Aid):
         return world.oracle()
 
 
+RULES: dict[str, type[Aid]] = {"none": Aid, "reactive": Reactive, "oracle": Oracle}
+
+
 class Learner(Aid, Generic[Agent]):
     """Our co-agent or the published recipe, in this process or behind a client. With `learn` false it is frozen."""
 

@@ -24,7 +24,7 @@ class BlockResult(Struct, frozen=True):
     duration_s: float
     measures: dict[str, float]  # the task's measures of quality, then `SPEED_MEASURES`
     timing: dict[str, float]  # empty in simulated time
-    records: list[Record]  # all that was logged
+    records: list[Record]  # all that was logged or, if a `log` took that, only the trials
 
     @property
     def trials(self) -> list[Record]:
@@ -80,9 +80,10 @@ class Recorder:
         self._next_second = 1
 
     def log(self, record: Record) -> None:
-        self._records.append(record)
         if self._sink:
             self._sink(record)
+        if not self._sink or record["type"] == "trial":
+            self._records.append(record)
 
     def after_step(self, cueing: Cueing) -> None:
         world = self._world

@@ -3,14 +3,14 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from math import nan
-from statistics import fmean
+from statistics import fmean, median
 
 from studies.blocks.players import Record
 from studies.tasks.task import Measure, Trial
 
 SPEED_MEASURES = {
     "decision_s": Measure("Response time from the event's onset", "s"),
-    "from_cue_s": Measure("Response time from the cue", "s"),
+    "from_cue_s": Measure("Median response time from the cue", "s"),
     "misses": Measure("Trials with no response"),
 }
 
@@ -39,7 +39,13 @@ def trial_row(number: int, trial: Trial, cue_times_s: Sequence[float]) -> Record
 
 
 def speed_measures(rows: Sequence[Record]) -> dict[str, float]:
-    """Means over the trials that have a value (NaN if none has), and the count of those with no response."""
-    known = {name: [row[name] for row in rows if row[name] is not None] for name in ("decision_s", "from_cue_s")}
-    means = {name: fmean(values) if values else nan for name, values in known.items()}
-    return means | {"misses": sum(row["miss"] for row in rows)}
+    """Averages over the trials that have a value (NaN if none has), and the count of those with no response.
+
+    The time from the cue is a median: one false alarm, long before its trial's response, would swamp a mean.
+    """
+    speeds, delays = ([row[name] for row in rows if row[name] is not None] for name in ("decision_s", "from_cue_s"))
+    return {
+        "decision_s": fmean(speeds) if speeds else nan,
+        "from_cue_s": median(delays) if delays else nan,
+        "misses": sum(row["miss"] for row in rows),
+    }

@@ -20,7 +20,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--autonomous", action="store_true", help="let a confident co-agent make the first toggle")
     add("--contact-load", type=float, default=0.5, metavar="X", help="share of full torque (default: 0.5)")
     add("--grip-load", type=float, default=0.6, metavar="X", help="share of full torque (default: 0.6)")
-    add("--cue", action="append", metavar="OUTPUT", help="may be repeated (default: light, and sound if there is any)")
+    add("--output", action="append", metavar="NAME", help="may be repeated (default: light, and sound if there is any)")
     add("--seconds", type=float, metavar="S", help="stop after this long")
     add = parser.add_argument_group("EMG").add_argument
     add("--emg", metavar="SOURCE", help="lsl:NAME, a recording, or a file from --save-emg")

@@ -17,14 +17,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--aid", choices=AIDS, default="co-agent", help="who gives the cue (default: co-agent)")
     parser.add_argument(
-        "--cue",
+        "--output",
         action="append",
-        metavar="OUTPUT",
+        metavar="NAME",
         help="light, sound or another output; may be repeated (default: light, and sound if there is any)",
     )
     parser.add_argument("--volume", type=float, default=0.2, metavar="SHARE", help="from 0 to 1 (default: 0.2)")
     parser.add_argument("--seed", type=int, metavar="N", help="play the same hazards again")
-    parser.add_argument("--fullscreen", action="store_true")
+    parser.add_argument("--fullscreen", action="store_true", help="fill the screen from the start")
     parser.add_argument(
         "--log", type=Path, metavar="FILE", help="write inputs, cues and trials to a new JSON Lines file"
     )
@@ -58,5 +58,5 @@ def run(args: argparse.Namespace) -> int:
     from studies.play.sitting import play
 
     seed = secrets.randbelow(10**6) if args.seed is None else args.seed
-    play(task, seed, args.aid, args.cue, args.volume, args.fullscreen, args.log)
+    play(task, seed, args.aid, args.output, args.volume, args.fullscreen, args.log)
     return 0

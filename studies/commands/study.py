@@ -1,6 +1,6 @@
 """Design, run, simulate, analyse and export a study with people.
 
-A study is a folder. Start one with `init`, edit its study.toml, and try it with `simulate` and `report`.
+A study is a folder. Start one with `init`, edit its study.toml, and try it with `simulate`, `report` and `pilot`.
 """
 
 import argparse
@@ -28,7 +28,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     simulate = add("simulate", _simulate)
     simulate.add_argument("--participants", type=int, metavar="N", help="default: as in the design")
     simulate.add_argument("--workers", type=int, metavar="N", help="processes to use (default: one for each core)")
-    add("run", _run, person=True).add_argument("--windowed", action="store_true", help="do not fill the screen")
+    for action in (add("pilot", _pilot), add("run", _run, person=True)):
+        action.add_argument("--windowed", action="store_true", help="do not fill the screen")
     add("status", _status)
     report, export = add("report", _report), add("export", _export)
     export.add_argument("--bids", type=Path, required=True, metavar="OUT", help="a new or empty folder")
@@ -36,6 +37,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         action.add_argument("--simulated", action="store_true", help="use the simulated data even if people took part")
     for action in (add("exclude", _exclude, person=True), add("amend", _amend)):
         action.add_argument("--reason", required=True, help="printed in the report")
+    add("include", _include, person=True)
     add("withdraw", _withdraw, person=True).add_argument("--yes", action="store_true", help="do not ask first")
 
 
@@ -71,11 +73,27 @@ def _simulate(args: argparse.Namespace) -> int:
     return 0
 
 
-def _run(args: argparse.Namespace) -> int:
-    """Take one person through the study, or carry on where they stopped."""
+def _pilot(args: argparse.Namespace) -> int:
+    """Go through the study as a participant would. It takes no place, and the design stays open."""
+    from studies.study.archive import next_pilot
     from studies.study.visit import receive
 
-    outcome = receive(args.folder, args.participant, windowed=args.windowed)
+    archive = next_pilot(args.folder)
+    receive(archive, "pilot", windowed=args.windowed)
+    if archive.folders():
+        from studies.analysis.report import write_report
+
+        write_report(archive)
+        print(f"The pilot is kept apart from the study's data. Its report, with the timing, is {archive.report}.")
+    return 0
+
+
+def _run(args: argparse.Namespace) -> int:
+    """Take one person through the study, or carry on where they stopped."""
+    from studies.study.archive import Archive
+    from studies.study.visit import receive
+
+    outcome = receive(Archive(args.folder, simulated=False), args.participant, windowed=args.windowed)
     messages = {
         "finished": f"Participant {args.participant} has finished.",
         "declined": "The participant did not consent. Nothing about them was saved.",
@@ -129,19 +147,31 @@ def _exclude(args: argparse.Namespace) -> int:
     """Leave a participant out of the analysis and free their place. Their data are kept."""
     from studies.study.archive import Archive
 
-    Archive(args.folder, simulated=False).exclude(args.participant, args.reason)
-    print(f"Participant {args.participant} is excluded, and their place is open.")
+    Archive(args.folder, simulated=False).set_exclusion(args.participant, args.reason)
+    print(f"Participant {args.participant} is excluded from the next report, and their place is open.")
+    return 0
+
+
+def _include(args: argparse.Namespace) -> int:
+    """Undo `exclude`."""
+    from studies.study.archive import Archive
+
+    archive = Archive(args.folder, simulated=False)
+    back = archive.set_exclusion(args.participant, None).enrolment
+    print(f"Participant {args.participant} is no longer excluded.")
+    for other in (participant.enrolment for participant in archive.participants()):
+        if other.slot == back.slot and other.id != back.id and other.excluded is None:
+            print(f"{other.id} has the same place, so the orders are out of balance until one of them is excluded.")
     return 0
 
 
 def _amend(args: argparse.Namespace) -> int:
     """Put on record a change to the design, once people have taken part."""
     from coagent.reports.terminal import print_text
-    from studies.study.archive import Archive
+    from studies.study.archive import Archive, listed
     from studies.study.plan import read_plan
 
-    for change in Archive(args.folder, simulated=False).amend(read_plan(args.folder), args.reason):
-        print_text(f"  {change}")
+    print_text(listed(Archive(args.folder, simulated=False).amend(read_plan(args.folder), args.reason)))
     print("The amendment is on record, and the report will list it.")
     return 0
 
@@ -149,12 +179,12 @@ def _amend(args: argparse.Namespace) -> int:
 def _withdraw(args: argparse.Namespace) -> int:
     """Delete a participant's data, agents and exported copies, and free their place."""
     from studies.study.archive import Archive
-    from studies.study.withdrawal import withdraw
+    from studies.study.withdrawal import find_leaver, withdraw
 
     archive = Archive(args.folder, simulated=False)
-    participant = archive.get(args.participant)
+    participant = find_leaver(archive, args.participant)
     question = f"This deletes all the data of {args.participant} for good. Type the ID again to go on: "
-    if not args.yes and not (sys.stdin.isatty() and input(question).strip() == args.participant):
+    if not args.yes and _answer(question) != args.participant:
         raise CoAgentError("Nothing was deleted. To withdraw without being asked, add --yes.")
     outcome = withdraw(archive, participant)
     print(f"Deleted the data and agents of {args.participant}, and the report and tables; `report` makes those anew.")
@@ -164,3 +194,11 @@ def _withdraw(args: argparse.Namespace) -> int:
         print(f"They were also exported to {path}, which has moved or changed. Remove them from it yourself.")
     print("Backups, and copies that you made or shared, are yours to clear.")
     return 0
+
+
+def _answer(question: str) -> str:
+    """Nothing, if there is nobody to ask."""
+    if not sys.stdin.isatty():
+        return ""
+    print(question, end="", flush=True)
+    return sys.stdin.readline().strip()

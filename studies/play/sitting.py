@@ -18,20 +18,20 @@ from coagent.senses.sound import Sound
 from coagent.senses.window import Window
 from coagent.service.live import LiveClient
 from coagent.service.private import private_service
-from studies.blocks.aids import Aid, Live, Oracle, Reactive
+from studies.blocks.aids import RULES, Aid, Live
 from studies.blocks.clocks import RealClock
 from studies.blocks.loop import BlockResult, run_block
 from studies.blocks.person import Person
-from studies.blocks.players import Log, Record
 from studies.blocks.scoring import SPEED_MEASURES
 from studies.play.screens import Screens
+from studies.study.journal import Journal
 from studies.tasks.task import CANVAS, Task
 
 LOG_VERSION = 1
 READY_TIMEOUT_S = 600
 ABOUT_AID = {
     "co-agent": "A co-agent plays beside you. It starts out knowing nothing, and helps once it has learned enough.",
-    "recipe": "The published recipe plays beside you. It starts out knowing nothing.",
+    "recipe": "This task's baseline learner plays beside you. It starts out knowing nothing.",
     "oracle": "An oracle, which knows what is coming, plays beside you.",
     "reactive": "Your aid predicts nothing: it reports what is already happening.",
     "none": "You play with no aid.",
@@ -49,7 +49,7 @@ def play(
         devices = open_devices(stack, cues, presentation)
         panel = next((device for device in devices if isinstance(device, CuePanel)), None)
         sound = next((device for device in devices if isinstance(device, Sound)), None)
-        log = _open_log(stack, path) if path else None
+        log = stack.enter_context(Journal(path)).write if path else None
         with ThreadPoolExecutor(1) as starter:  # the window stays alive while kernels compile
             starting = starter.submit(_open_aid, stack, task, aid_name)
             screens = Screens(window, task)
@@ -83,18 +83,9 @@ def open_devices(stack: ExitStack, cues: Sequence[str] | None, presentation: Pre
     return devices
 
 
-def _open_log(stack: ExitStack, path: Path) -> Log:
-    file = stack.enter_context(path.open("x", encoding="utf-8", buffering=1))
-
-    def log(record: Record) -> None:
-        file.write(msgspec.json.encode(record).decode() + "\n")
-
-    return log
-
-
 def _open_aid(stack: ExitStack, task: Task[Any], name: str) -> Aid:
-    if name not in ("co-agent", "recipe"):
-        return {"oracle": Oracle, "reactive": Reactive, "none": Aid}[name]()
+    if name in RULES:
+        return RULES[name]()
     settings = task.settings() if name == "co-agent" else task.recipe_settings()
     address = stack.enter_context(private_service())
     client = stack.enter_context(LiveClient(settings, partner="player", address=address))

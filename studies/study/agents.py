@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING, NamedTuple
 import msgspec
 
 from coagent.errors import CoAgentError
-from studies.blocks.aids import Aid, Learner, Oracle, Reactive
+from studies.blocks.aids import RULES, Aid, Learner
 from studies.blocks.loop import run_block
 from studies.blocks.players import Record, SimulatedPlayer
-from studies.study.archive import Archive, Participant
+from studies.study.archive import Archive
 from studies.study.counterbalance import derive_seed
 from studies.study.design import LEARNING_AIDS, Condition
 from studies.study.history import read_history
+from studies.study.participant import Participant
 from studies.study.plan import Plan
 from studies.study.schedule import Block
 from studies.tasks.traits import Traits
@@ -21,15 +22,13 @@ from studies.tasks.traits import Traits
 if TYPE_CHECKING:
     from coagent.agent import CoAgent
 
-RULES: dict[str, type[Aid]] = {"none": Aid, "reactive": Reactive, "oracle": Oracle}
-
 
 def starting_agent(archive: Archive, plan: Plan, condition: Condition) -> "CoAgent":
     """A new agent, the saved one that the design names, or one trained once for the whole study."""
     from coagent.agent import CoAgent
 
     if condition.agent:
-        agent, wanted = CoAgent.load(archive.study / condition.agent), plan.settings(condition.name)
+        agent, wanted = CoAgent.load(archive.home / condition.agent), plan.settings(condition.name)
         if _role(agent.settings) != _role(wanted):
             raise CoAgentError(
                 f"{condition.agent} was not made for {plan.task_title} with aid = {condition.aid!r}: "
@@ -82,15 +81,12 @@ def find_donor(archive: Archive, plan: Plan, participant: Participant, block: Bl
     condition = plan.design.condition(block.condition)
     source = plan.design.condition(str(condition.yoked_to))
     slot = participant.enrolment.slot
-    others = archive.participants() if condition.yoked_run == "earlier" else []
-    for other in reversed(others):
+    for other in reversed(archive.participants() if condition.yoked_run == "earlier" else []):
         if other.enrolment.slot < slot and other.enrolment.excluded is None and source.name in other.enrolment.order:
             for attempt in read_history(other.journal, ("aid",)).attempts:
-                if attempt.complete and (attempt.start["condition"], attempt.start["repeat"]) == (
-                    source.name,
-                    block.repeat,
-                ):
-                    return Donor(other.enrolment.slot, attempt.start["seed"], attempt.records)
+                start = attempt.start
+                if attempt.complete and (start["condition"], start["repeat"]) == (source.name, block.repeat):
+                    return Donor(other.enrolment.slot, start["seed"], attempt.records)
     aid = Aid()
     for repeat in range(1, block.repeat + 1):
         if repeat == 1 or plan.design.reset_agent:

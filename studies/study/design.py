@@ -16,14 +16,7 @@ MAX_CONDITIONS = 12
 MAX_PARTICIPANTS = 10_000
 DAY_S = 86_400
 
-AIDS = {
-    "none": "unaided",
-    "reactive": "a reactive cue, which reports what is already happening",
-    "recipe": "a cue from the published Pavlovian signalling recipe",
-    "co-agent": "a cue from the co-agent",
-    "oracle": "a cue from an oracle that knows the future",
-    "yoked": "cues replayed from another run",
-}
+AIDS = ("none", "reactive", "recipe", "co-agent", "oracle", "yoked")
 LEARNING_AIDS = ("recipe", "co-agent")
 
 # R, pandas and spreadsheets would read these as a missing value, a number or a truth value.
@@ -90,6 +83,8 @@ class Practice(Table, frozen=True):
     def __post_init__(self) -> None:
         check_number("duration_s", self.duration_s, 0, DAY_S)
         check_number("rounds", self.rounds, 1, 20)
+        for bound in (self.at_least, self.at_most):
+            check_number("A practice criterion", bound or 0, -1e12, 1e12)
         if (self.measure is None) != (self.at_least is None and self.at_most is None):
             raise CoAgentError("A practice criterion needs a measure, and at_least or at_most.")
 
@@ -153,6 +148,7 @@ class Design(Table, frozen=True):
                 f"This design has format {self.format}, and this coagent reads up to {FORMAT}. Upgrade it."
             )
         check_text("title", self.title, 200)
+        check_number("seed", self.seed, -1e18, 1e18)
         check_number("participants", self.participants, 1, MAX_PARTICIPANTS)
         check_number("The number of conditions", len(self.conditions), 1, MAX_CONDITIONS)
         check_number("blocks", self.blocks, 1, 100)
@@ -169,7 +165,7 @@ class Design(Table, frozen=True):
         for condition, name in zip(self.conditions, names, strict=True):
             if names.count(name) > 1:
                 raise CoAgentError(f"Two conditions are named {condition.name!r}.")
-            if condition.yoked_to and self.condition(condition.yoked_to).aid in ("none", "yoked"):
+            if condition.yoked_to is not None and self.condition(condition.yoked_to).aid in ("none", "yoked"):
                 raise CoAgentError(f"{condition.name!r} must be yoked to a condition that makes its own cues.")
 
     @property

@@ -4,7 +4,11 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from studies.study.journal import Record, read_journal
+import msgspec
+
+from coagent.errors import CoAgentError
+from studies.study.journal import Record, decode_record, scan
+from studies.study.records import Step, Timed, shape_of
 from studies.study.schedule import PRACTICE
 
 BLOCK_RECORDS = ("trial", "aid", "onset", "input", "drop", "step", "tick")
@@ -38,7 +42,7 @@ class Attempt:
     @property
     def poorly_timed(self) -> bool:
         """Whether it dropped many frames, polled slowly, or lost the cue's signal."""
-        timing = self.end.get("timing", {}) if self.end else {}
+        timing = (self.end or {}).get("timing") or {}
         return bool(
             timing.get("dropped_frames", 0) > POOR_FRAME_SHARE * timing.get("frames", 0)
             or timing.get("poll_p99_ms", 0) > POOR_POLL_MS
@@ -53,18 +57,20 @@ class Attempt:
 class History:
     attempts: list[Attempt] = field(default_factory=list)
     sittings: list[Record] = field(default_factory=list)
-    volumes: list[Record] = field(default_factory=list)
     answers: list[Record] = field(default_factory=list)
     done: set[str] = field(default_factory=set)
     damaged_lines: list[int] = field(default_factory=list)
+
+    @property
+    def playing(self) -> Attempt | None:
+        """The latest attempt, unless it has ended."""
+        return self.attempts[-1] if self.attempts and self.attempts[-1].end is None else None
 
     def add(self, record: Record, kept: Collection[str] = ()) -> None:
         """Take in the next record. Of those from inside a block, only the `kept` types are held on to."""
         kind = record["type"]
         if kind in BLOCK_RECORDS:
-            if self.attempts and self.attempts[-1].end is None:
-                attempt = self.attempts[-1]
-                attempt.reached_s = max(attempt.reached_s, record.get("time_s", 0.0))
+            if attempt := self.playing:
                 attempt.signal_losses += kind == "aid" and record["output"].get("stale", False)
                 if kind in kept:
                     attempt.records.append(record)
@@ -74,8 +80,10 @@ class History:
             self._end(record)
         elif kind == "done":
             self.done.add(record["step"])
-        elif kind in ("sitting", "volume", "answer"):
-            getattr(self, f"{kind}s").append(record)
+        elif kind == "sitting":
+            self.sittings.append(record)
+        elif kind == "answer":
+            self.answers.append(record)
 
     def _end(self, record: Record) -> None:
         for attempt in self.attempts[-1:]:
@@ -96,8 +104,16 @@ class History:
 
 def read_history(path: Path, kept: Collection[str] = ()) -> History:
     history = History()
-    if path.exists():
-        records, history.damaged_lines = read_journal(path)
-        for record in records:
-            history.add(record, kept)
+    if not path.exists():
+        return history
+    for shape, line in scan(path, shape_of, history.damaged_lines):
+        if isinstance(shape, Timed) and (attempt := history.playing):
+            attempt.reached_s = max(attempt.reached_s, shape.time_s)
+        if type(shape) is not Step or "step" in kept:  # nearly every line of a person's journal is a step
+            try:
+                history.add(decode_record(line), kept)
+            except (msgspec.DecodeError, UnicodeDecodeError) as error:
+                raise CoAgentError(f"{path} is damaged ({error}). Restore it from a backup.") from error
+    if len({(attempt.block, attempt.start["attempt"]) for attempt in history.attempts}) < len(history.attempts):
+        raise CoAgentError(f"{path} holds one attempt at a block twice. Restore it from a backup.")
     return history

@@ -6,21 +6,24 @@ twice a second, so a power cut loses under a second and the game loop never wait
 
 import os
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
 from coagent.errors import CoAgentError
 
 SYNC_PERIOD_S = 0.5
+MAX_LINE_BYTES = 1 << 24
+MENDED = b'{"type":"mended"}'
 
 Record = dict[str, Any]
+Item = TypeVar("Item")
 
 # NumPy scalars and arrays become plain numbers and lists; NaN becomes null.
 _encoder = msgspec.json.Encoder(enc_hook=lambda value: value.tolist())
-_decoder = msgspec.json.Decoder(Record)
+decode_record = msgspec.json.Decoder(Record).decode
 
 
 class Journal:
@@ -41,7 +44,7 @@ class Journal:
     def write(self, record: Mapping[str, Any]) -> None:
         line = _encoder.encode(record) + b"\n"
         if self._torn:
-            line = b'\n{"type":"mended"}\n' + line
+            line = b"\n" + MENDED + b"\n" + line
         self._torn = True
         try:
             if self._failure:
@@ -81,27 +84,30 @@ class Contents(NamedTuple):
 
 
 def read_journal(path: Path) -> Contents:
-    """Every whole record. A line cut short by a crash is the last one, or is followed by a `mended` record."""
-    records: list[Record] = []
     damaged: list[int] = []
+    return Contents([record for record, _ in scan(path, decode_record, damaged)], damaged)
+
+
+def scan(path: Path, decode: Callable[[bytes], Item], damaged: list[int]) -> Iterator[tuple[Item, bytes]]:
+    """Each line that decodes, after its result. The numbers of the others are added to `damaged`.
+
+    A line cut short by a crash is no damage: it is the last one, or is followed by a `mended` record.
+    """
     unexplained: list[int] = []
+    number = 1
     with path.open("rb") as file:
-        for number, line in enumerate(file, 1):
-            record = _decode(line)
-            if record is None:
-                if line.strip() and line.endswith(b"\n"):
-                    unexplained.append(number)
-                continue
-            if record["type"] != "mended":
-                records.append(record)
-                damaged += unexplained
-            unexplained = []
-    return Contents(records, damaged + unexplained)
-
-
-def _decode(line: bytes) -> Record | None:
-    try:
-        record = _decoder.decode(line)
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
-        return None
-    return record if "type" in record else None
+        while line := file.readline(MAX_LINE_BYTES):
+            whole = line.endswith(b"\n")
+            if line.startswith(MENDED):
+                unexplained.clear()
+            elif not line.isspace():
+                try:
+                    item = decode(line)
+                except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+                    unexplained += [number] * whole
+                else:
+                    damaged += unexplained
+                    unexplained.clear()
+                    yield item, line
+            number += whole
+    damaged += unexplained

@@ -13,8 +13,9 @@ from coagent.errors import CoAgentError, unknown_name
 from coagent.files import read_toml
 from coagent.plugins import plugin_names
 from coagent.settings.agent import Settings
+from coagent.settings.limits import RATE_RANGE_HZ, check_number
 from studies.blocks.scoring import SPEED_MEASURES
-from studies.study.design import LEARNING_AIDS, Condition, Design
+from studies.study.design import DAY_S, LEARNING_AIDS, Condition, Design
 from studies.study.questionnaire import Questionnaire, load_questionnaire, questionnaire_name, score_name
 from studies.tasks.task import Measure, Task, load_task
 
@@ -33,6 +34,11 @@ class Setup(Struct, frozen=True):
     settings: dict[str, Any]  # the signals and questions, as given to a learning aid
     agent_sha256: str | None = None
 
+    def __post_init__(self) -> None:
+        check_number("duration_s", self.options.get("duration_s"), 0, DAY_S)
+        check_number("rate_hz", self.settings.get("rate_hz"), *RATE_RANGE_HZ)
+        msgspec.convert(self.settings.get("signals"), list[str])
+
 
 class Plan(Struct, frozen=True):
     design: Design
@@ -41,6 +47,25 @@ class Plan(Struct, frozen=True):
     measures: dict[str, Measure]  # of a block: quality, then speed
     setups: dict[str, Setup]
     questionnaires: dict[str, Questionnaire]
+
+    def __post_init__(self) -> None:
+        design = self.design
+        asked = {questionnaire_name(one) for moment in structs.astuple(design.questionnaires) for one in moment}
+        if (
+            list(self.setups) != design.names
+            or set(self.questionnaires) != asked
+            or SPEED_MEASURES.keys() - self.measures
+        ):
+            raise CoAgentError("Its conditions, questionnaires or measures are not the design's.")
+        columns = [*ROW_KEYS, *self.measures, *self.scores]
+        for name in columns:
+            if columns.count(name) > 1:
+                raise CoAgentError(f"Two columns would be named {name!r}. Rename the questionnaire or the measure.")
+        for name in self.tested:
+            if name not in self.outcomes:
+                raise unknown_name("measure", name, self.outcomes)
+        if design.practice.measure is not None and design.practice.measure not in self.measures:
+            raise unknown_name("practice measure", design.practice.measure, self.measures)
 
     @property
     def scores(self) -> dict[str, Measure]:
@@ -129,15 +154,6 @@ def _check(plan: Plan, task: Task[Any]) -> None:
                 raise unknown_name("modality", name, plugin_names("output"))
         if not outputs and condition.aid != "none" and not task.settings().rankings:
             raise CoAgentError(f"{condition.name!r} has no modality, so nobody would notice its cues.")
-    columns = [*ROW_KEYS, *plan.measures, *plan.scores]
-    for name in columns:
-        if columns.count(name) > 1:
-            raise CoAgentError(f"Two columns would be named {name!r}. Rename the questionnaire's file or the measure.")
-    for name in plan.tested:
-        if name not in plan.outcomes:
-            raise unknown_name("measure", name, plan.outcomes)
-    if design.practice.measure and design.practice.measure not in plan.measures:
-        raise unknown_name("practice measure", design.practice.measure, plan.measures)
     if design.practice.duration_s:
         task.with_options({"duration_s": design.practice.duration_s})
 

@@ -46,6 +46,7 @@ class Questionnaire(Struct, frozen=True, forbid_unknown_fields=True):
     def __post_init__(self) -> None:
         check_text("title", self.title, 100)
         check_number("The number of items", len(self.items), 1, MAX_ITEMS)
+        check_number("lowest", self.lowest, -1e6, 1e6)
         check_number("step", self.step, 1, 1000)
         gaps, left_over = divmod(self.highest - self.lowest, self.step)
         if left_over or not 1 <= gaps < MAX_POINTS:

@@ -9,12 +9,13 @@ from math import isnan
 from typing import TYPE_CHECKING, Any
 
 from coagent.service.server.store import agent_path
-from studies.blocks.aids import Aid, Yoked
-from studies.study.agents import RULES, find_donor, starting_agent
-from studies.study.archive import Archive, Participant
+from studies.blocks.aids import RULES, Aid, Yoked
+from studies.study.agents import find_donor, starting_agent
+from studies.study.archive import Archive
 from studies.study.design import FORMAT, Condition
 from studies.study.history import History, read_history
 from studies.study.journal import Journal, Record
+from studies.study.participant import Participant
 from studies.study.plan import Plan
 from studies.study.schedule import PRACTICE, Block, Step, block_seed, steps_of
 from studies.study.stage import Stage, Stopped
@@ -74,9 +75,8 @@ class Sitting:
             system=f"{platform.system()} {platform.machine()}, Python {platform.python_version()}",
             setting=self._stage.describe(),
         )
-        for attempt in self._history.attempts[-1:]:
-            if attempt.end is None:
-                self._end_block(attempt.start, "broken", attempt.reached_s)
+        if attempt := self._history.playing:
+            self._end_block(attempt.start, "broken", attempt.reached_s)
         if resumed:
             welcome = fill(self._words.resumed, participant=self._participant.enrolment.id)
             self._stage.page(self._words.resumed_title, welcome)
@@ -158,12 +158,14 @@ class Sitting:
         """As it was last saved in this condition, even partway through a broken block, unless agents are reset."""
         from coagent.agent import CoAgent
 
-        earlier = [attempt for attempt in self._history.attempts if attempt.start["condition"] == condition.name]
-        if earlier and not self._design.reset_agent:
-            return CoAgent.load(self._participant.folder / earlier[-1].start["agent"])
+        starts = [attempt.start for attempt in self._history.attempts]
+        saved = [start["agent"] for start in starts if start["condition"] == condition.name and "agent" in start]
+        if saved and not self._design.reset_agent:
+            return CoAgent.load(self._participant.folder / saved[-1])
         return starting_agent(self._archive, self._plan, condition)
 
     def _play(self, task: Task[Any], start: Record, aid: Aid, modality: tuple[str, ...]) -> dict[str, Any]:
+        self._stage.count_down()
         self.note("block_start", **start)
         result = self._stage.play(task, start, aid, modality, self._journal.write)
         measures = {name: None if isnan(value) else float(value) for name, value in result.measures.items()}

@@ -1,5 +1,6 @@
 """A dry run of a whole study with simulated participants."""
 
+import re
 import shutil
 from collections.abc import Callable
 from pathlib import Path
@@ -14,7 +15,7 @@ from studies.study.design import MAX_PARTICIPANTS
 from studies.study.plan import Plan, read_plan
 from studies.study.runner import run_participant
 from studies.study.stage import SimulatedStage
-from studies.study.withdrawal import remove_reports
+from studies.study.withdrawal import remove_drafts, remove_reports
 
 
 def simulate(
@@ -44,16 +45,21 @@ def simulate(
 def simulate_participant(seed: int, archive: Archive, plan: Plan, digits: int) -> dict[str, float]:
     """A job for the pool of workers. Its seed is the slot, and its results are on disk."""
     stage = SimulatedStage(derive_seed(plan.design.seed, "simulated participant", seed))
-    run_participant(archive, plan, archive.place(plan, f"sim{seed:0{digits}}", seed), stage)
+    participant = archive.place(plan, f"sim{seed:0{digits}}", seed)
+    run_participant(archive, plan, participant, stage)
+    shutil.rmtree(participant.agents, ignore_errors=True)  # they would be nearly all of the folder's size
     return {}
 
 
 def _clear(archive: Archive) -> None:
-    """Remove an earlier simulation, and nothing else."""
-    if (archive.folder / "plan.json").exists():
+    """Remove an earlier simulation, and nothing else. Each folder is hidden first, so a kill leaves no half of one."""
+    folders, planned = archive.folders(), (archive.folder / "plan.json").exists()
+    if planned:
         archive.sealed()
-        remove_reports(archive)
-        for participant in archive.participants():
-            shutil.rmtree(participant.folder)
-    elif any(archive.folder.glob("sub-*")):
+    if folders and not (planned and all(re.fullmatch(r"sub-sim\d+", folder.name) for folder in folders)):
         raise CoAgentError(f"{archive.folder} holds data that `simulate` did not make. Move them out first.")
+    if planned:
+        remove_reports(archive)
+    remove_drafts(archive)
+    for folder in folders:
+        shutil.rmtree(folder.rename(folder.with_name(f".{folder.name}.part")))

@@ -48,6 +48,9 @@ class Stage:
     def rest(self, seconds: float) -> None:
         """Hold a break of at least this long."""
 
+    def count_down(self) -> None:
+        """Lead in to a block."""
+
     def ask(self, questionnaire: Questionnaire, given: Mapping[str, Answer]) -> Iterator[tuple[str, Answer]]:
         """Each item's name and answer, from the first that is not in `given`. A correction repeats a name."""
         raise NotImplementedError

@@ -1,12 +1,15 @@
 """Where a study stands."""
 
+from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 
 from coagent.reports.terminal import print_table, print_text
-from studies.study.archive import Archive, Participant
+from studies.study.archive import Archive, listed
 from studies.study.counterbalance import orders
-from studies.study.history import read_history
+from studies.study.participant import Participant
 from studies.study.plan import Plan, changes, read_plan
+from studies.study.progress import exclusion_of, history_of
 from studies.study.schedule import order_of
 
 
@@ -16,8 +19,8 @@ def print_design(plan: Plan) -> None:
     minutes = (sum(lengths_s) + design.practice.duration_s) / 60
     print_text(design.title, "bold")
     print_text(
-        f"Conditions, {design.assignment} participants: {', '.join(design.names)}. "
-        f"{design.participants} places, with about {minutes:.0f} min of play each."
+        f"{design.participants} participants, each with {'all' if design.assignment == 'within' else 'one'} of: "
+        f"{', '.join(design.names)}. About {max(minutes, 1):.0f} min of play each."
     )
     size = len(orders(len(design.conditions), design.assignment))
     if design.participants % size:
@@ -27,37 +30,43 @@ def print_design(plan: Plan) -> None:
 
 
 def print_status(study: Path) -> None:
-    archive, plan = Archive(study, simulated=False), read_plan(study)
+    archive, edited = Archive(study, simulated=False), read_plan(study)
     participants = archive.participants()
-    edits = changes(archive.sealed().plan, plan) if participants else []
-    if participants:
-        plan = archive.sealed().plan
+    plan = archive.sealed().plan if participants else edited
     print_design(plan)
-    rows = []
-    for slot in range(1, max([plan.design.participants, *(one.enrolment.slot for one in participants)]) + 1):
-        order = ", ".join(order_of(plan.design, slot))
-        here = [one for one in participants if one.enrolment.slot == slot]
-        rows += [(slot, order, one.enrolment.id, _progress(plan, one)) for one in here]
-        if all(one.enrolment.excluded is not None for one in here):
-            rows.append((slot, order, "", "open"))
-    print_table(["Slot", "Order", "Participant", "Progress"], rows)
+    print_table(["Slot", "Order", "Participant", "Progress"], _slots(plan, participants))
     print_text(
         f"Enrolled: {len(participants)}. Withdrawn: {len(archive.notes('withdrawn'))}. "
         f"Declined: {len(archive.notes('declined'))}. "
-        f"Simulated, and kept apart: {len(Archive(study, simulated=True).participants())}."
+        f"Simulated, and kept apart: {len(Archive(study, simulated=True).folders())}."
     )
-    if edits:
-        print_text("The design files have been edited since data were first collected. Undo that, or amend.", "yellow")
+    if edits := changes(plan, edited):
+        print_text(f"Edited since data were first collected, so undo or amend:\n{listed(edits)}", "yellow")
+
+
+def _slots(plan: Plan, participants: list[Participant]) -> Iterator[tuple[int, str, str, str]]:
+    by_slot = defaultdict(list)
+    for participant in participants:
+        by_slot[participant.enrolment.slot].append(participant)
+    for slot in range(1, max([plan.design.participants, *by_slot]) + 1):
+        order = ", ".join(order_of(plan.design, slot))
+        yield from ((slot, order, one.enrolment.id, _progress(plan, one)) for one in by_slot[slot])
+        if all(one.enrolment.excluded is not None for one in by_slot[slot]):
+            yield slot, order, "", "open"
 
 
 def _progress(plan: Plan, participant: Participant) -> str:
-    history = read_history(participant.journal)
+    history = history_of(plan, participant, ("trial",))
     blocks = len(participant.enrolment.order) * plan.design.blocks
     parts = ["finished" if history.finished else f"{history.blocks_played} of {blocks} blocks"]
     if broken := sum(not attempt.complete for attempt in history.attempts):
         parts.append(f"{broken} broken off")
     if poor := sum(attempt.poorly_timed for attempt in history.attempts):
         parts.append(f"poor timing in {poor}")
+    if history.damaged_lines:
+        parts.append(f"line {history.damaged_lines[0]} of the journal is damaged")
     if participant.enrolment.excluded is not None:
         parts.append(f"excluded: {participant.enrolment.excluded}")
+    elif history.finished and (exclusion := exclusion_of(plan, participant, history)):
+        parts.append(f"not analysed: {exclusion} (`exclude` opens the place)")
     return "; ".join(parts)

@@ -3,37 +3,37 @@
 import shutil
 import sys
 from contextlib import ExitStack, suppress
-from pathlib import Path
 from typing import Literal
 
 from coagent.errors import CoAgentError
 from studies.study.agents import prepare_agents
-from studies.study.archive import Archive, Participant
+from studies.study.archive import Archive
 from studies.study.design import LEARNING_AIDS
 from studies.study.history import read_history
+from studies.study.participant import Participant
 from studies.study.plan import Plan, read_plan
+from studies.study.progress import history_of
 from studies.study.runner import run_participant
 from studies.study.stage import Stopped
 
 LEAST_FREE_BYTES = 100_000_000
 
 
-def receive(study: Path, given: str, *, windowed: bool = False) -> Literal["finished", "declined", "stopped"]:
+def receive(archive: Archive, given: str, *, windowed: bool = False) -> Literal["finished", "declined", "stopped"]:
     """Whatever can refuse does so before the participant sees anything, and nothing is kept without consent."""
-    plan, archive = read_plan(study), Archive(study, simulated=False)
-    participant = _admit(archive, plan, given)
-    prepare_agents(archive, plan)
-
-    from studies.study.window_stage import WindowStage
-
+    plan = read_plan(archive.home)
     try:
         with ExitStack() as closing:
-            if participant:
-                closing.enter_context(participant.claimed())
+            participant = _admit(archive, plan, given, closing)
+            prepare_agents(archive, plan)
+
+            from studies.study.window_stage import WindowStage
+
             stage = WindowStage(plan, closing, fullscreen=plan.design.fullscreen and not windowed)
             if participant is None:
                 if not stage.consents():
-                    _decline(archive)
+                    with archive.locked():
+                        archive.note({"type": "declined"})
                     with suppress(Stopped):
                         stage.page(plan.design.screens.debrief_title, plan.design.screens.declined)
                     return "declined"
@@ -49,21 +49,18 @@ def receive(study: Path, given: str, *, windowed: bool = False) -> Literal["fini
     return "finished"
 
 
-def _admit(archive: Archive, plan: Plan, given: str) -> Participant | None:
-    """The participant who is coming back, or None for a newcomer who has a place."""
+def _admit(archive: Archive, plan: Plan, given: str, closing: ExitStack) -> Participant | None:
+    """The participant who is coming back, claimed until `closing` ends, or None for a newcomer who has a place."""
     archive.check_unchanged(plan)
-    participant = archive.find(given)
-    if participant is None:
+    if shutil.disk_usage(archive.home).free < LEAST_FREE_BYTES:
+        raise CoAgentError(f"The disk that holds {archive.home} has under 100 MB free. Make room first.")
+    if (found := archive.find(given)) is None:
         archive.free_slot(plan)
-    elif participant.enrolment.excluded is not None:
-        raise CoAgentError(f"Participant {given} was excluded, and an ID is never used twice. Choose another.")
-    elif read_history(participant.journal).finished:
+        return None
+    closing.enter_context(found.claimed())
+    participant = archive.get(given)  # as it stands now that no other command can change it
+    if participant.enrolment.excluded is not None:
+        raise CoAgentError(f"Participant {given} was excluded. Choose another ID, or use `coagent study include`.")
+    if history_of(plan, participant).finished:
         raise CoAgentError(f"Participant {given} has already finished, and an ID is never used twice. Choose another.")
-    if shutil.disk_usage(archive.study).free < LEAST_FREE_BYTES:
-        raise CoAgentError(f"The disk that holds {archive.study} has under 100 MB free. Make room first.")
     return participant
-
-
-def _decline(archive: Archive) -> None:
-    with archive.locked():
-        archive.note({"type": "declined"})

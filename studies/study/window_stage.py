@@ -97,6 +97,9 @@ class WindowStage(Stage):
     def rest(self, seconds: float) -> None:
         self._screens.rest(seconds)
 
+    def count_down(self) -> None:
+        self._screens.countdown(COUNTDOWN_S)
+
     def check_volume(self, log: Log) -> None:
         for sound in self._sounds:
             wrong = 0
@@ -191,7 +194,6 @@ class WindowStage(Stage):
             client.save()
 
     def play(self, task: Task[Any], start: Record, aid: Aid, modality: tuple[str, ...], log: Log) -> BlockResult:
-        self._screens.countdown(COUNTDOWN_S)
         devices = [device for name, device in self._devices.items() if name in modality or isinstance(device, Marker)]
         markers = [device for device in devices if isinstance(device, Marker)]
         clock = MarkingClock(markers, start["block"], start["condition"])

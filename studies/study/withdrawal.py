@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from coagent.files import replacing
-from studies.study.archive import Archive, Participant, read_participant
+from studies.study.archive import Archive
+from studies.study.participant import Participant, name_of, read_participant
 
 TABLES = ("participants", "summary", "summary_wide", "contrasts", "blocks", "trials", "answers", "onsets", "timing")
 
@@ -15,19 +16,24 @@ class Withdrawal(NamedTuple):
     unreachable: list[Path]  # exports that held them, and have since been moved or deleted
 
 
+def find_leaver(archive: Archive, given: str) -> Participant:
+    """Also one already withdrawn, whose folder a crash left behind or a backup brought back."""
+    folder = archive.folder / name_of(given)
+    if archive.was_withdrawn(given) and (folder / "participant.json").is_file():
+        return read_participant(folder)
+    return archive.get(given)
+
+
 def withdraw(archive: Archive, participant: Participant) -> Withdrawal:
-    """The participant's own folder goes last, so that a withdrawal which fails midway can be run again."""
+    """Each `participant.json` goes last, so that a withdrawal which fails midway can be run again."""
     outcome = Withdrawal([], [])
     with archive.locked(), participant.claimed():
-        exports = [note for note in archive.notes("export") if participant.enrolment.token in note["tokens"]]
-        for path in dict.fromkeys(archive.study / note["path"] for note in exports):
+        exports = [note for note in archive.notes("export") if participant.enrolment.token in note.tokens]
+        for path in dict.fromkeys(archive.study / note.path for note in exports):
             (outcome.cleaned if _remove_from_export(path, participant) else outcome.unreachable).append(path)
         remove_reports(archive)
-        for path in participant.folder.iterdir():
-            if path.is_dir():
-                shutil.rmtree(path)
-            elif path.name not in ("participant.json", ".lock"):
-                path.unlink()
+        remove_drafts(archive)
+        _empty(participant.folder)
         archive.mark_withdrawn(participant)
     shutil.rmtree(participant.folder)
     return outcome
@@ -35,9 +41,33 @@ def withdraw(archive: Archive, participant: Participant) -> Withdrawal:
 
 def remove_reports(archive: Archive) -> None:
     """Delete what `report` wrote from these data. It can be made again from those that remain."""
-    archive.report.unlink(missing_ok=True)
-    for name in TABLES:
-        (archive.tables / f"{name}.csv").unlink(missing_ok=True)
+    for path in _reports(archive):
+        path.unlink(missing_ok=True)
+
+
+def remove_drafts(archive: Archive) -> None:
+    """Delete the hidden, half-written copies that a killed command leaves. Call this under `locked`."""
+    exports = [archive.study / note.path for note in archive.notes("draft") if note.path.endswith(".part")]
+    reports = [draft for path in _reports(archive) for draft in path.parent.glob(f".{path.name}.*.part")]
+    for draft in [*exports, *reports, *archive.folder.glob(".*.part")]:
+        _remove(draft)
+
+
+def _reports(archive: Archive) -> list[Path]:
+    return [archive.report, *(archive.tables / f"{name}.csv" for name in TABLES)]
+
+
+def _empty(folder: Path) -> None:
+    for path in folder.iterdir():
+        if path.name not in ("participant.json", ".lock"):
+            _remove(path)
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
 
 
 def _remove_from_export(export: Path, participant: Participant) -> bool:
@@ -51,9 +81,11 @@ def _remove_from_export(export: Path, participant: Participant) -> bool:
         lines = table.read_bytes().splitlines(keepends=True)
         with replacing(table) as file:
             file.writelines(line for line in lines if participant.name.encode() not in _cells(line))
-    for folder in (export / participant.name, source):
-        if folder.exists():
-            shutil.rmtree(folder)
+    for draft in [*export.glob(".participants.tsv.*.part"), *export.glob("phenotype/.*.part")]:
+        draft.unlink()
+    _remove(export / participant.name)
+    _empty(source)
+    shutil.rmtree(source)
     return True
 
 

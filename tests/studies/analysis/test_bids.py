@@ -27,6 +27,15 @@ def test_events_carry_signed_response_times_and_misses(study, tmp_path):
     assert "No people were tested" in (tmp_path / "out" / "README").read_text(encoding="utf-8")
 
 
+def test_questionnaires_named_in_another_alphabet_keep_a_table_each(study, tmp_path):
+    names = ["信頼.toml", "負荷.toml"]
+    for name in names:
+        (study / name).write_text('title = "S"\nitems = ["a"]', encoding="utf-8")
+    simulate(write_design(study, questionnaires={"after": names}), 1)
+    assert export(study, tmp_path / "out") == 0
+    assert len(list((tmp_path / "out" / "phenotype").glob("*.tsv"))) == 2
+
+
 def test_an_export_overwrites_nothing(study, capsys):
     simulate(study, 1)
     assert export(study, study) == 2

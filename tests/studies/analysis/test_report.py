@@ -5,8 +5,10 @@ import pytest
 from msgspec import structs
 
 from coagent.cli import main
+from studies.analysis.methods import methods
 from studies.analysis.tables import read_tables
 from studies.study.archive import Archive
+from studies.study.plan import read_plan
 from studies.study.simulation import simulate
 from studies.study.stage import SimulatedStage
 from tests.studies.study.bell import Crashing, stand_in, write_design
@@ -42,6 +44,12 @@ def test_the_report_needs_only_the_saved_data_and_prefers_peoples(study):
     assert "Simulated:" in report(study, "--simulated", page="simulated/report.html")
     assert "Simulated:" not in (study / "report.html").read_text(encoding="utf-8")
     assert set(pd.read_csv(study / "tables" / "trials.csv")["participant"]) == {"sub-007"}
+
+
+def test_the_methods_do_not_call_foragings_baseline_the_published_recipe(study):
+    write_design(study, task="foraging", conditions=[{"name": "base", "aid": "recipe"}])
+    Archive(study, simulated=False).enrol(read_plan(study), "1")
+    assert "'base' (advice from a co-agent that does no planning" in methods(people_tables(study), 0)[0]
 
 
 def test_typed_text_stays_text(study):

@@ -42,6 +42,22 @@ def test_misses_are_counted_beside_the_mean():
     assert isnan(measures["from_cue_s"])
 
 
+def test_one_early_false_alarm_does_not_swamp_the_time_from_the_cue():
+    rows = [trial_row(1, Trial(0, 20, 18.5, "any"), [cue_s]) for cue_s in (0, 18, 18, 18)]
+    assert speed_measures(rows)["from_cue_s"] == 0.5
+
+
+def test_a_yoked_aid_marks_each_event_for_as_long_as_its_source_did():
+    source, yoked, replayed = Oracle(), Yoked(play(Oracle()).records), []
+
+    class Both(Aid):
+        def step(self, world):
+            replayed.append(yoked.step(world) == source.step(world))
+
+    play(Both())
+    assert all(replayed)
+
+
 def test_records_reach_the_log_as_they_happen_and_are_plain_json():
     logged, counts = [], {}
 
@@ -51,7 +67,8 @@ def test_records_reach_the_log_as_they_happen_and_are_plain_json():
     result = play(Oracle(), log=logged.append, log_steps=True, each_second=each_second)
     assert list(counts) == list(range(1, 101))
     assert (counts[10], counts[27]) == (0, 1)
-    assert json.loads(json.dumps(logged)) == result.records
+    assert json.loads(json.dumps(logged)) == play(Oracle(), log_steps=True).records
+    assert result.records == result.trials  # or memory would grow with every step
     assert [row["onset_s"] - row["cue_s"] for row in result.trials] == pytest.approx([2] * counts[100])
 
 

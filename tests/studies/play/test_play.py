@@ -23,7 +23,7 @@ def test_the_list_names_every_task_and_its_options(capsys):
         (["--set", "timing=often"], '"drift"'),
         (["--seed", "-1"], "0 or more"),
         (["--volume", "3"], "from 0 to 1"),
-        (["--cue", "lihgt"], "Did you mean 'light'"),
+        (["--output", "lihgt"], "Did you mean 'light'"),
         (["--log", __file__], "already exists"),
     ],
 )
@@ -44,7 +44,7 @@ def test_real_keys_play_a_round_in_a_real_window_with_the_co_agent(tmp_path):
     def pressed_until(key, condition):
         return wait_for(lambda: condition() or screen.key(key), timeout_s=300)
 
-    command = [sys.executable, "-m", "coagent", "play", "--cue", "light", "--seed", "1", "--log", path]
+    command = [sys.executable, "-m", "coagent", "play", "--output", "light", "--seed", "1", "--log", path]
     with virtual_screen() as screen, running(command, stdout=subprocess.PIPE, encoding="utf-8") as game:
         screen.focus("Frost Hollow")
         pressed_until("Return", lambda: logged("step"))

@@ -5,6 +5,7 @@ from typing import ClassVar
 
 import msgspec
 
+from coagent.cli import main
 from coagent.outputs import Output
 from coagent.senses.device import CueDevice
 from coagent.settings.agent import Settings
@@ -148,6 +149,14 @@ def write_design(study, **changes):
     assert tomllib.loads(text) == DESIGN | changes
     (study / "study.toml").write_text(text, encoding="utf-8")
     return study
+
+
+def command(action, study, *words):
+    return main(["study", action, str(study), *map(str, words)])
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file() and path.name != ".lock"}
 
 
 def stand_in(study, given, stage=None):

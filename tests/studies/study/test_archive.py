@@ -2,20 +2,11 @@ import shutil
 
 import pytest
 
-from coagent.cli import main
 from coagent.errors import CoAgentError
 from studies.study.archive import Archive
 from studies.study.plan import read_plan
 from studies.study.simulation import simulate
-from tests.studies.study.bell import stand_in, write_design
-
-
-def command(action, study, *words):
-    return main(["study", action, str(study), *map(str, words)])
-
-
-def contents(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+from tests.studies.study.bell import command, contents, stand_in, write_design
 
 
 def test_007_and_7_are_two_people(study):
@@ -32,6 +23,9 @@ def test_007_and_7_are_two_people(study):
         ("p01", "too like P-01"),
         ("../x", "letters, digits"),
         ("", "letters, digits"),
+        ("sub--", "letters, digits"),
+        ("p 1", "no spaces or accents"),
+        ("Zoë", "no spaces or accents"),
     ],
 )
 def test_a_used_or_unusable_id_is_refused_and_nothing_changes(study, capsys, given, message):
@@ -57,6 +51,44 @@ def test_a_replacement_takes_the_slot_of_a_dropout(study, capsys):
     assert (replacement.slot, replacement.order) == (2, people[1].enrolment.order)
     assert command("status", study) == 0
     assert "finished; excluded: fire alarm" in capsys.readouterr().out
+
+
+def test_an_exclusion_can_be_undone_and_a_shared_place_is_pointed_out(study, capsys):
+    before = stand_in(study, "a").enrolment
+    assert command("include", study, "--participant", "a") == 2
+    command("exclude", study, "--participant", "a", "--reason", "the wrong ID")
+    stand_in(study, "b")
+    assert command("include", study, "--participant", "a") == 0
+    assert "b has the same place" in capsys.readouterr().out
+    assert Archive(study, simulated=False).get("a").enrolment == before
+
+
+def test_status_names_whom_the_plan_leaves_out_and_what_was_edited(study, capsys):
+    strict = {"practice": {"duration_s": 2, "measure": "answered", "at_least": 9}}
+    stand_in(write_design(study, **strict), "1")
+    assert command("status", write_design(study, break_s=5, **strict)) == 0
+    shown = capsys.readouterr().out
+    assert "not analysed: did not meet the practice criterion" in shown
+    assert "break_s: 0.0 -> 5.0" in shown
+
+
+def test_an_id_that_windows_reserves_is_a_safe_folder(study):
+    assert stand_in(study, "CON").folder.name == "sub-CON"
+
+
+def test_a_participant_from_another_study_is_refused(study, tmp_path, capsys):
+    stand_in(study, "1")
+    other = write_design(tmp_path / "other", conditions=[{"name": "alone", "aid": "none"}])
+    shutil.copytree(stand_in(other, "2").folder, study / "data" / "sub-2")
+    assert command("export", study, "--bids", tmp_path / "bids") == 2
+    assert "sub-2 does not fit" in capsys.readouterr().err
+
+
+def test_simulation_deletes_no_folder_that_it_did_not_make(study):
+    simulate(study, 1)
+    stray = stand_in(study, "1").folder.rename(study / "simulated" / "sub-1")
+    assert command("simulate", study) == 2
+    assert (stray / "journal.jsonl").exists()
 
 
 def test_a_changed_design_stops_the_run_until_it_is_amended(study, capsys):
@@ -130,6 +162,8 @@ def test_a_withdrawn_participant_restored_from_a_backup_stays_out(study, tmp_pat
     command("withdraw", study, "--participant", "1", "--yes")
     shutil.copytree(tmp_path / "backup", folder)
     assert Archive(study, simulated=False).participants() == []
+    assert command("withdraw", study, "--participant", "1", "--yes") == 0
+    assert not folder.exists()
 
 
 def test_withdrawing_the_only_pilot_frees_the_design(study):

@@ -35,6 +35,7 @@ def conditions(**second):
         (conditions(aid="oracle", train_s=5), "need a recipe or co-agent"),
         (conditions(agent="gone.agent"), "gone.agent"),
         (conditions(aid="yoked"), "go together"),
+        (conditions(aid="yoked", yoked_to=""), "no condition ''"),
         (conditions(aid="yoked", yoked_to="quiet"), "makes its own cues"),
     ],
 )

@@ -8,6 +8,7 @@ from coagent.cli import main
 from coagent.plugins import plugin_names
 from coagent.senses import drawing
 from coagent.senses.window import Window, pygame
+from studies.analysis import report
 from studies.study import screens, window_stage
 from studies.study.archive import Archive
 from studies.study.history import read_history
@@ -110,6 +111,27 @@ def test_a_whole_visit_shows_no_condition_name_and_resumes_after_esc(study, scri
     assert [(attempt.sitting, attempt.status) for attempt in history.attempts] == [(1, "complete"), (2, "complete")]
     assert {"Round 2 of 2", "Welcome back"} <= shown
     assert not [words for words in shown if any(name in words for name in ("quiet", "warned", "oracle"))]
+
+
+def test_esc_in_the_countdown_is_no_broken_block(study, script, monkeypatch):
+    def escape(*_):
+        raise Stopped
+
+    monkeypatch.setattr(screens.Screens, "countdown", escape)
+    write_design(study, cues=LIGHT)
+    script += ["y", "RETURN", "SPACE", "RETURN", "RETURN"]
+    assert run(study) == 1
+    history = read_history(study / "data" / "sub-007" / "journal.jsonl")
+    assert (history.done, history.attempts) == ({"instructions"}, [])
+
+
+def test_pilots_take_no_place_and_seal_nothing(study, script, monkeypatch):
+    monkeypatch.setattr(report, "write_report", lambda archive: None)
+    for seed in (1, 2):
+        script += ["y"]
+        assert main(["study", "pilot", str(write_design(study, cues=LIGHT, seed=seed)), "--windowed"]) == 0
+        assert Archive(study / "pilots" / str(seed), simulated=False).sealed().plan.design.seed == seed
+    assert not (study / "data").exists()
 
 
 def test_a_study_that_needs_sound_will_not_start_without_it(study, script, capsys):
