@@ -11,7 +11,7 @@ import pandas as pd
 
 from coagent import CoAgent
 from coagent.reports.terminal import print_table
-from studies.blocks.aids import Aid, Learner, Oracle
+from studies.blocks.aids import Aid, Learner, Oracle, Reactive
 from studies.blocks.loop import run_block
 from studies.blocks.players import SimulatedPlayer
 from studies.tasks.task import load_task
@@ -19,6 +19,7 @@ from studies.tasks.traits import Traits
 
 AIDS = {
     "Alone": lambda task: Aid(),
+    "Reactive": lambda task: Reactive(),
     "Published recipe": lambda task: Learner(CoAgent.from_settings(task.recipe_settings())),
     "Our defaults": lambda task: Learner(CoAgent.from_settings(task.settings())),
     "Oracle": lambda task: Oracle(),

@@ -20,10 +20,11 @@ from coagent.conditions.evaluator import Evaluator
 from coagent.cues.recipe import RecipeLearner
 from coagent.outputs import Output
 from coagent.reports.terminal import print_table
+from coagent.senses.device import plain_cue
 from studies.blocks.aids import Aid, Learner, Reactive
 from studies.blocks.loop import run_block
 from studies.blocks.players import SimulatedPlayer
-from studies.tasks.task import load_task, plain_cue
+from studies.tasks.task import load_task
 from studies.tasks.traits import Traits
 
 QUESTIONS = ("accumulation", "countdown")

@@ -2,8 +2,9 @@
 
 from coagent import Cue, Settings
 from coagent.outputs import Output
+from coagent.senses.device import plain_cue
 from studies.tasks.follower import Follower
-from studies.tasks.task import Control, Measure, Sample, Task, Trial, View, World, plain_cue
+from studies.tasks.task import Control, Measure, Sample, Task, Trial, View, World
 
 
 class Field(World):
@@ -39,6 +40,7 @@ class Geyser(Task, frozen=True):
     title = "Geyser"
     controls = {"duck": Control("Duck", keys=("space",), gamepad=("a",))}
     measures = {"soakings": Measure("Soakings")}
+    view = Picture
 
     def instructions(self):
         return "Duck in the two seconds before the geyser erupts. You have one try each time."
@@ -48,9 +50,6 @@ class Geyser(Task, frozen=True):
 
     def world(self, rng):
         return Field(rng)
-
-    def view(self, world):
-        return Picture(world)
 
     def participant(self, world, traits, rng):
         return Follower(world, traits, rng, {"eruption": "duck"})

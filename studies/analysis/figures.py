@@ -15,6 +15,7 @@ from studies.tasks.task import Measure
 
 WIDTH = 9
 MOST_CURVE_POINTS = 25
+FEWEST_FOR_A_BAND = 5  # with fewer participants, an interval is so wide that it flattens the curves
 MOST_PARTICIPANT_PANELS = 60
 
 
@@ -120,7 +121,8 @@ def _draw_curve(axes: Axes, frame: pd.DataFrame, along: str, value: str, index: 
     mean, low, high = np.array([mean_interval(row, alpha) for row in each.to_numpy(float)]).reshape(-1, 3).T
     places = each.index.to_numpy(float)
     axes.plot(places, mean, marker="o", markersize=3, color=colour(index), linestyle=line_style(index))
-    axes.fill_between(places, low, high, color=colour(index), alpha=0.15, linewidth=0)
+    banded = each.count(axis=1).to_numpy() >= FEWEST_FOR_A_BAND
+    axes.fill_between(places, low, high, banded.tolist(), color=colour(index), alpha=0.15, linewidth=0)
 
 
 def _numbered_trials(tables: Tables) -> pd.DataFrame:

@@ -84,7 +84,7 @@ def _notices(tables: Tables) -> list[str]:
     design, people = tables.plan.design, tables.participants
     timing = tables.timing[tables.timing["included"]]
     notices = []
-    if (analysed := people["included"].sum()) < design.participants:
+    if (analysed := people["included"].sum()) < design.participants and not tables.sealed.simulated:
         notices.append(
             f"The analysis has {analysed} of the {design.participants} planned participants. Stopping early because "
             "a result looks significant makes false positives likelier than the p values say."
@@ -128,7 +128,8 @@ def _contrasts(tables: Tables, contrasts: pd.DataFrame) -> dict[str, Listing]:
     for row in contrasts.to_dict("records"):
         verdict = "untestable" if math.isnan(row["p"]) else "unclear"
         if row["significant"]:
-            verdict = "higher" if row["difference"] > 0 else "lower"
+            words = ("earlier", "later") if row["measure"] == "decision_s" else ("lower", "higher")
+            verdict = words[row["difference"] > 0]
         listings.setdefault(figures.titled(tables.plan.outcomes[row["measure"]]), Listing(header, [])).rows.append(
             [
                 f"{row['condition']} - {row['baseline']}",
@@ -150,7 +151,8 @@ def _means(tables: Tables) -> Listing:
     rows = [["Participants", *((tables.summary["condition"] == name).sum() for name in names)]]
     for outcome, measure in tables.plan.outcomes.items():
         values = tables.by_condition(outcome)
-        cells = ["{} ({})".format(*_numbers(values[name].mean(), values[name].std())) for name in names]
+        shown = _numbers(*values.mean(), *values.std())
+        cells = (f"{mean} ({spread})" for mean, spread in zip(shown, shown[len(names) :], strict=False))
         rows.append([figures.titled(measure), *(cell.removesuffix(f" ({NO_VALUE})") for cell in cells)])
     trials = tables.trials[tables.trials["included"]]
     for outcome in trials["outcome"].value_counts().index[:10]:

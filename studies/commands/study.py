@@ -4,6 +4,7 @@ A study is a folder. Start one with `init`, edit its study.toml, and try it with
 """
 
 import argparse
+import re
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -55,7 +56,7 @@ def _init(args: argparse.Namespace) -> int:
 
     start_study(args.folder, args.task, args.seed)
     print_design(read_plan(args.folder))
-    print(f"Edit {args.folder / DESIGN_FILE}, then try it with: coagent study simulate {args.folder}")
+    print(f"Edit {args.folder / DESIGN_FILE}, then try it with: coagent study simulate {_quoted(args.folder)}")
     return 0
 
 
@@ -69,7 +70,7 @@ def _simulate(args: argparse.Namespace) -> int:
     with progress_bar("Simulated participants", count) as advance:
         archive = simulate(args.folder, count, args.workers, lambda: advance(1))
     print(f"Simulated participants: {count}, saved in {archive.folder}. No people took part.")
-    print(f"Next: coagent study report {args.folder} --simulated")
+    print(f"Next: coagent study report {_quoted(args.folder)} --simulated")
     return 0
 
 
@@ -202,3 +203,8 @@ def _answer(question: str) -> str:
         return ""
     print(question, end="", flush=True)
     return sys.stdin.readline().strip()
+
+
+def _quoted(folder: Path) -> str:
+    """For a command to paste. Every shell takes double quotes."""
+    return str(folder) if re.fullmatch(r"[\w./:\\-]+", str(folder)) else f'"{folder}"'

@@ -60,7 +60,7 @@ class Archive:
         if self.folders() and (found := changes(self.sealed().plan, plan)):
             raise CoAgentError(
                 f"The design has changed since data were first collected:\n{listed(found)}\n"
-                f'Change it back, or put the change on record with: coagent study amend {self.study} --reason "..."'
+                "Change it back, or put the change on record with `coagent study amend`."
             )
 
     def seal(self, plan: Plan) -> None:

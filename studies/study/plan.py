@@ -102,7 +102,7 @@ def read_plan(folder: Path) -> Plan:
     """The plan that the study folder's files describe now, checked from end to end."""
     path = folder / DESIGN_FILE
     if not path.is_file():
-        raise CoAgentError(f"There is no {path}. Start a study with: coagent study init {folder}")
+        raise CoAgentError(f"There is no {path}. Start a study with `coagent study init`.")
     design = read_toml(path, Design)
     try:
         task = load_task(design.task, design.options)

@@ -12,8 +12,9 @@ from msgspec import Meta, Struct
 from numpy.random import Generator
 
 from coagent.errors import CoAgentError, unknown_name
-from coagent.outputs import CueOutput, Output
+from coagent.outputs import Output
 from coagent.plugins import load_plugin
+from coagent.senses.device import plain_cue
 from coagent.settings.agent import Settings
 from coagent.settings.recipe import Recipe
 from studies.tasks.traits import Traits
@@ -201,8 +202,3 @@ class Task(Struct, Generic[W], frozen=True, forbid_unknown_fields=True):
 def load_task(name: str, options: Mapping[str, object] | None = None) -> Task[Any]:
     task: Task[Any] = load_plugin("task", name)
     return task.with_options(options or {})
-
-
-def plain_cue(on: bool, happening: bool = False) -> CueOutput:
-    """A cue that comes from a rule rather than a learner, for `World.oracle` and `World.reactive`."""
-    return CueOutput(on, float(on), "ready", happening, 1.0, 0.0, 0, 0, 0, 0, 0, 0)

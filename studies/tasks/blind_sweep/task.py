@@ -16,6 +16,9 @@ from studies.tasks.blind_sweep.world import CUE, RATE_HZ, SweepWorld
 from studies.tasks.task import Control, Measure, Participant, Task, View
 from studies.tasks.traits import Traits
 
+# The recipe and the multiple of the lead with the least impact in `benchmarks/game_recipe.py --keep range=0.8`.
+BEST_RECIPE = Recipe("accumulation", "tiles", step_size=0.1), 1.5
+
 
 class BlindSweep(Task[SweepWorld], frozen=True):
     title: ClassVar[str] = "Blind sweep"
@@ -51,9 +54,8 @@ class BlindSweep(Task[SweepWorld], frozen=True):
         return Settings(signal_names(JOINTS), RATE_HZ, cues={CUE: cue})
 
     def recipe_settings(self) -> Settings:
-        """The published study tile-coded the arm's state, since time alone cannot foretell a wall."""
-        settings = self.settings()
-        return replace(settings, cues={CUE: replace(settings.cues[CUE], recipe=Recipe(representation="tiles"))})
+        settings, (recipe, leads) = self.settings(), BEST_RECIPE
+        return replace(settings, cues={CUE: replace(settings.cues[CUE], lead_s=leads * self.lead_s, recipe=recipe)})
 
     def world(self, rng: Generator) -> SweepWorld:
         return SweepWorld(self, rng)

@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING
 from numpy.random import Generator
 
 from coagent.outputs import Output
+from coagent.senses.device import plain_cue
 from prosthesis.arm.bento import JOINTS, SHOULDER
 from prosthesis.control.two_site import TwoSite
 from prosthesis.simulation.arm import SimulatedArm
 from prosthesis.simulation.mechanism import LAG_S, STIFFNESS, Mechanism
 from prosthesis.simulation.scene import side_walls
-from studies.tasks.task import Command, Sample, Trial, World, plain_cue
+from studies.tasks.task import Command, Sample, Trial, World
 
 if TYPE_CHECKING:
     from studies.tasks.blind_sweep.task import BlindSweep

@@ -10,7 +10,8 @@ from typing import Literal
 from numpy.random import Generator
 
 from coagent.outputs import Output
-from studies.tasks.task import Command, Sample, Trial, World, plain_cue
+from coagent.senses.device import plain_cue
+from studies.tasks.task import Command, Sample, Trial, World
 
 Timing = Literal["fixed", "drift", "random"]
 

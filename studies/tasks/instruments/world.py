@@ -10,7 +10,8 @@ from msgspec import Struct
 from numpy.random import Generator
 
 from coagent.outputs import Output
-from studies.tasks.task import Command, Sample, Trial, World, plain_cue
+from coagent.senses.device import plain_cue
+from studies.tasks.task import Command, Sample, Trial, World
 
 FAULTS = ("pressure", "heat", "power")
 RATE_HZ = 20.0

@@ -1,3 +1,3 @@
-from tests.studies.study.conftest import study
+from tests.studies.study.conftest import study, undrawn
 
-__all__ = ["study"]
+__all__ = ["study", "undrawn"]

@@ -36,7 +36,7 @@ def test_simulated_data_are_labelled_in_the_page_and_in_every_table(study):
     assert all(table["simulated"].all() for table in tables)
 
 
-def test_the_report_needs_only_the_saved_data_and_prefers_peoples(study):
+def test_the_report_needs_only_the_saved_data_and_prefers_peoples(study, undrawn):
     simulate(study, 1)
     stand_in(study, "007")
     (study / "study.toml").unlink()
@@ -76,7 +76,7 @@ def test_a_study_with_nobody_to_analyse_still_has_a_report(study):
     assert "did not finish every block" in page
 
 
-def test_a_between_study_with_no_responses_is_reported_as_untestable(study):
+def test_a_between_study_with_no_responses_is_reported_as_untestable(study, undrawn):
     conditions = [{"name": name, "aid": "none", "options": {"delay_s": 9}} for name in ("a", "b")]
     simulate(write_design(study, assignment="between", conditions=conditions, questionnaires={"after": ["nasa-tlx"]}))
     assert report(study).count("untestable") == 2

@@ -13,7 +13,7 @@ import pytest
 from coagent.cli import main
 
 
-def test_a_study_of_format_1_can_be_reported_exported_and_withdrawn_from(tmp_path):
+def test_a_study_of_format_1_can_be_reported_exported_and_withdrawn_from(undrawn, tmp_path):
     study = shutil.copytree(Path(__file__).parent / "format-1", tmp_path / "study")
     assert main(["study", "report", str(study)]) == 0
     blocks, trials, answers, contrasts = (

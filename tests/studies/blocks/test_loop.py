@@ -5,12 +5,13 @@ import msgspec
 import pytest
 
 from coagent.outputs import Output
+from coagent.senses.device import plain_cue
 from studies.blocks.aids import Aid, Oracle, Yoked
 from studies.blocks.loop import run_block
 from studies.blocks.players import SimulatedPlayer
 from studies.blocks.scoring import speed_measures, trial_row
 from studies.tasks.frost_hollow.task import FrostHollow
-from studies.tasks.task import Trial, plain_cue
+from studies.tasks.task import Trial
 from studies.tasks.traits import Traits
 
 TASK = FrostHollow(duration_s=100, timing="random")

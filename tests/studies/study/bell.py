@@ -7,14 +7,14 @@ import msgspec
 
 from coagent.cli import main
 from coagent.outputs import Output
-from coagent.senses.device import CueDevice
+from coagent.senses.device import CueDevice, plain_cue
 from coagent.settings.agent import Settings
 from coagent.settings.questions import Cue
 from studies.study.archive import Archive
 from studies.study.plan import read_plan
 from studies.study.runner import run_participant
 from studies.study.stage import SimulatedStage
-from studies.tasks.task import Control, Measure, Sample, Task, Trial, View, World, plain_cue
+from studies.tasks.task import Control, Measure, Sample, Task, Trial, View, World
 
 RATE_HZ = 20
 PERIOD = 40  # steps

@@ -1,5 +1,6 @@
 import pytest
 
+from coagent.reports import pages
 from tests.studies.study import bell
 
 
@@ -9,3 +10,9 @@ def study(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(bell.register(tmp_path / "site"))
     monkeypatch.setenv("COAGENT_WORKERS", "1")
     return bell.write_design(tmp_path / "study")
+
+
+@pytest.fixture
+def undrawn(monkeypatch):
+    """Reports build their plots but do not render them, which takes most of their time."""
+    monkeypatch.setattr(pages, "data_uri", lambda figure: "")

@@ -131,7 +131,7 @@ def test_comments_and_layout_are_no_change(study):
     assert stand_in(study, "2").enrolment.slot == 2
 
 
-def test_withdrawal_leaves_no_trace_in_the_study_or_its_exports(study, tmp_path, capsys):
+def test_withdrawal_leaves_no_trace_in_the_study_or_its_exports(study, undrawn, tmp_path, capsys):
     write_design(study, questionnaires={"after_condition": ["nasa-tlx"]})
     stand_in(study, "leaver77")
     stand_in(study, "stayer")
