@@ -13,7 +13,8 @@ from coagent.errors import CoAgentError
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    actions = parser.add_subparsers(title="actions", metavar="ACTION", required=True)
+    actions = parser.add_subparsers(title="actions", metavar="ACTION")
+    parser.set_defaults(act=lambda args: _help(parser))
 
     def add(name: str, act: Callable[[argparse.Namespace], int], *, person: bool = False) -> argparse.ArgumentParser:
         action = actions.add_parser(name, help=act.__doc__, description=act.__doc__)
@@ -45,7 +46,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if "reason" in args and not args.reason.strip():
         raise CoAgentError("--reason is empty. Say why, for the report.")
+    if "folder" in args and args.act is not _init and not args.folder.is_dir():
+        raise CoAgentError(f"There is no folder {args.folder}. Give the study's folder, which holds study.toml.")
     return int(args.act(args))
+
+
+def _help(parser: argparse.ArgumentParser) -> int:
+    parser.print_help()
+    return 0
 
 
 def _init(args: argparse.Namespace) -> int:
@@ -114,11 +122,13 @@ def _status(args: argparse.Namespace) -> int:
 
 def _report(args: argparse.Namespace) -> int:
     """Write report.html and tidy CSV tables from the saved data."""
-    from studies.analysis.report import write_report
     from studies.study.archive import choose_archive
     from studies.study.plan import changes, read_plan
 
     archive = choose_archive(args.folder, simulated=args.simulated)
+
+    from studies.analysis.report import write_report
+
     write_report(archive)
     source = "simulated participants" if archive.simulated else "people's data"
     print(f"Wrote {archive.report} and the tables in {archive.tables}, from {source}.")

@@ -191,8 +191,6 @@ def choose_archive(study: Path, *, simulated: bool) -> Archive:
         archive = Archive(study, simulated=kind)
         if archive.folders():
             return archive
-    if not study.is_dir():
-        raise CoAgentError(f"There is no folder {study}.")
     wanted = "simulated data" if simulated else "data"
     raise CoAgentError(f"{study} has no {wanted} yet. Make some with `coagent study simulate` or `coagent study run`.")
 

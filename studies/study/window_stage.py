@@ -64,7 +64,10 @@ class WindowStage(Stage):
 
     def _open(self, choice: str) -> CueDevice:
         light = choice.partition(":")[0] == "light"  # drawn in the game's window, not one of its own
-        return CuePanel(self._presentation) if light else open_device(choice, self._presentation)
+        try:
+            return CuePanel(self._presentation) if light else open_device(choice, self._presentation)
+        except CoAgentError as error:
+            raise CoAgentError(f"{error} The study needs {choice!r}, by its modality in study.toml.") from error
 
     def start_service(self, state: Path) -> None:
         """One service for the whole sitting, so that no wait tells a learning condition from the others."""

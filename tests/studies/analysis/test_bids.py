@@ -74,8 +74,10 @@ def test_the_validator_passes_an_untidy_study_before_and_after_a_withdrawal(stud
 
 @pytest.mark.slow
 @pytest.mark.parametrize("task", plugin_names("task"))
-def test_a_new_study_of_any_task_can_be_simulated_reported_and_exported(tmp_path, task):
+def test_a_new_study_of_any_task_can_be_simulated_reported_and_exported(tmp_path, undrawn, task):
     assert main(["study", "init", str(tmp_path), "--task", task, "--seed", "1"]) == 0
+    design = tmp_path / "study.toml"
+    design.write_text(design.read_text(encoding="utf-8").replace("= 300.0", "= 60"), encoding="utf-8")
     simulate(tmp_path, 2, workers=1)
     assert main(["study", "report", str(tmp_path)]) == 0
     summary = pd.read_csv(tmp_path / "simulated" / "tables" / "summary.csv")

@@ -6,10 +6,10 @@ import subprocess
 import tempfile
 from importlib.resources import files
 
-from deno import find_deno_bin
-
 
 def bids_errors(dataset):
+    from deno import find_deno_bin  # in the dev extra, and needed only by slow tests
+
     bundle = files("bids_validator_deno") / "bids-validator.js"
     with tempfile.TemporaryDirectory() as scratch:
         rights = ["--allow-read", "--allow-env", f"--allow-write={scratch}", "--allow-run=git", "--no-prompt"]

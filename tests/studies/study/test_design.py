@@ -66,6 +66,12 @@ def test_the_commented_parts_of_a_new_design_are_valid(tmp_path):
     assert list(plan.questionnaires) == ["nasa_tlx", "helpfulness"]
 
 
+@pytest.mark.parametrize("place", ["absent", "study.toml"])
+def test_a_wrong_folder_is_not_taken_for_a_study_with_no_data(study, capsys, place):
+    assert main(["study", "report", str(study / place)]) == 2
+    assert "There is no folder" in capsys.readouterr().err
+
+
 def test_init_overwrites_nothing(study, capsys):
     before = (study / "study.toml").read_bytes()
     assert main(["study", "init", str(study)]) == 2
