@@ -32,8 +32,8 @@ def test_a_planted_effect_is_recovered_where_it_was_planted(study, assignment, m
 @pytest.mark.timeout(3600)
 @pytest.mark.parametrize("assignment", ["within", "between"])
 def test_with_no_effect_about_one_study_in_twenty_finds_one(study, assignment):
-    """COAGENT_STUDIES=400 runs it in full; add -s to see the rates."""
-    studies = int(os.environ.get("COAGENT_STUDIES", 40))
+    """COAGENT_FUZZ=400 runs it in full; add -s to see the rates."""
+    studies = int(os.environ.get("COAGENT_FUZZ", 40))
     found = [
         contrasts(study, [0, 0, 0], assignment=assignment, seed=seed, options={"duration_s": 8})
         for seed in range(studies)
