@@ -92,7 +92,7 @@ class Rows:
     def _drop_words(self, lines: list[str]) -> None:
         """Comments, and the header where it comes again. Another header would put numbers under the wrong names."""
         for place, line in enumerate(lines):
-            if line[:1].isdecimal():
+            if line[:1] in "-0123456789":
                 continue
             if line in self._above or COMMENT.match(line):
                 lines[place] = ""

@@ -10,6 +10,7 @@ from pandas.tseries.api import guess_datetime_format
 from coagent.recordings.recording import Floats
 
 DAY_S, HOUR_S = 86_400, 3_600
+EPOCH = pd.Timestamp("1970-01-01", tz="UTC").as_unit("s")  # in a finer unit, far-off dates would overflow
 DURATION = r"-?[\d.]+ ?(?:sec|s|ms|min|hr)$|\d+ days? "  # as MATLAB's timetables and pandas write them
 MOMENT = rf"\d:\d\d|^\d{{4}}-\d\d-|^(?:{DURATION})"
 TWO_FIELDS = re.compile(r"\d+:\d\d(\.\d+)?")
@@ -44,7 +45,7 @@ def to_seconds(cells: pd.Series) -> Floats:
         return _seconds(pd.to_timedelta(text, errors="coerce"))
     if TWO_FIELDS.fullmatch(sample):
         seconds = _seconds(pd.to_timedelta(text.where(text.str.count(":") > 1, "00:" + text), errors="coerce"))
-        return _unwrapped(seconds, HOUR_S if np.nanmax(seconds) >= DAY_S / 60 else DAY_S / 60)
+        return _unwrapped(seconds, HOUR_S if (seconds >= DAY_S / 60).any() else DAY_S / 60)
     if re.fullmatch(r"[\d:.]+", sample):
         return _unwrapped(_seconds(pd.to_timedelta(text, errors="coerce")), DAY_S)
     if re.match(r"\d\d?:\d\d[\d:.]* ?([AaPp][Mm]|Z|[+-][\d:]+)$", sample):
@@ -77,5 +78,5 @@ def _dates(text: pd.Series, sample: str, day_first: bool) -> Floats:
 
 
 def _seconds(cells: pd.Series) -> Floats:
-    spans = cells if cells.dtype.kind == "m" else pd.to_datetime(cells, utc=True) - pd.Timestamp(0, tz="UTC")
+    spans = cells if cells.dtype.kind == "m" else pd.to_datetime(cells, utc=True) - EPOCH
     return np.array(spans.dt.total_seconds(), dtype=np.float64)

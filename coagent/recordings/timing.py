@@ -112,7 +112,7 @@ def find_fraction(candidates: Mapping[str, Floats]) -> tuple[str, str, float] | 
     for whole, part in permutations(candidates, 2):
         if named_units(whole) == ["s"] and named_units(part) in (["ms"], ["us"], ["ns"]):
             ticks = PER_SECOND[named_units(part)[0]]
-            if not (candidates[part] >= ticks).any() and not (candidates[whole] % 1 > 0).any():
+            if not (candidates[part] >= ticks).any() and not (candidates[whole] > np.floor(candidates[whole])).any():
                 return whole, part, ticks
     return None
 

@@ -21,11 +21,12 @@ def prediction_rows(outcome: Outcome) -> list[list[str]]:
 
 def heading(cue: Cue) -> str:
     recipe = f", by the published recipe ({cue.recipe.question}, {cue.recipe.representation})" if cue.recipe else ""
-    return f"{cue.lead_s:g} s before {cue.when}{recipe}"
+    return f"{cue.lead_s:.4g} s before {cue.when}{recipe}"
 
 
 def figures(score: Score) -> list[tuple[str, str]]:
     counts = score.counts
+    undecided = counts["cues"] - counts["timely"] - counts["false_alarms"] - counts["averted"]
     share = f" ({counts['timely'] / counts['events']:.0%})" if counts["events"] else ""
     return [
         ("events", f"{counts['events']:,}"),
@@ -33,6 +34,7 @@ def figures(score: Score) -> list[tuple[str, str]]:
         ("cues in all", f"{counts['cues']:,}"),
         ("false alarms", f"{counts['false_alarms']:,}"),
         *([("averted", f"{counts['averted']:,}")] if counts["averted"] else []),
+        *([("undecided", f"{undecided:,}")] if undecided > 0 else []),
         ("median lead", "none" if score.median_lead_s is None else f"{score.median_lead_s:.3g} s"),
         ("events to learn", "not learned" if score.events_to_learn is None else f"{score.events_to_learn:,}"),
     ]
@@ -50,7 +52,7 @@ def advice(outcome: Outcome, name: str) -> list[str]:
     notes = []
     if cue.lead_s == "auto":
         notes.append(
-            f"The lead is automatic, from {leads_s[0]:g} to {leads_s[-1]:g} s. It moves only with a partner's reward, "
+            f"The lead is automatic, from {leads_s[0]:.4g} to {leads_s[-1]:.4g} s. It moves only with a partner's reward, "
             "and a recorded partner cannot react to other cues than it got. To compare leads, replay with each."
         )
     if score.counts["merged"]:
@@ -74,7 +76,7 @@ def _merged(when: str, rearm_s: float, score: Score, recording: Recording) -> st
     remedy = f" If noise caused them, {smooth} in the condition. If they are separate events, shorten --rearm."
     return (
         f"{counted(merged, 'crossing')} {'was' if merged == 1 else 'were'} merged, because an event needs the "
-        f"condition to have been false for {rearm_s:g} s." + (remedy if merged > score.counts["events"] / 5 else "")
+        f"condition to have been false for {rearm_s:.4g} s." + (remedy if merged > score.counts["events"] / 5 else "")
     )
 
 

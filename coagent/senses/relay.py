@@ -10,13 +10,14 @@ from msgspec.structs import replace
 from coagent.errors import CoAgentError, unknown_name
 from coagent.outputs import Output
 from coagent.reports.terminal import print_text
-from coagent.senses.device import CueDevice, Direction
+from coagent.senses.device import CueDevice, Direction, Onset
 from coagent.service.listener import Listener
 from coagent.service.messages import Published
 
 POLL_S = 0.008
 GRACE_S = 1.5  # for a first connection, so that a healthy start does not open with the lost-signal sound
 BACKLOG_S = 0.25  # of outputs that arrive together, those this much older than the last are not presented
+LATE_S = 0.15
 LOG_VERSION = 1
 DIRECTIONS: dict[str, Direction | None] = {
     "up": (0, 1),
@@ -83,6 +84,7 @@ def parse_directions(words: str) -> tuple[Direction | None, ...]:
 def relay(follower: Follower, devices: Sequence[CueDevice], cues: Sequence[str], log: IO[bytes] | None) -> None:
     """Present the partner's cues, or just those named, until a device is closed."""
     patient_until_s, said, checked = perf_counter() + GRACE_S, "", False
+    faulty: set[str] = set()
     while not any(device.closed for device in devices):
         outputs = _current(follower.receive(POLL_S), follower.latest)
         now_s, stale = perf_counter(), follower.latest.stale
@@ -98,8 +100,18 @@ def relay(follower: Follower, devices: Sequence[CueDevice], cues: Sequence[str],
                 print_text(news)
                 said = news
         for onset in [onset for device in devices for onset in device.poll()]:
+            if onset.device not in faulty and (fault := _fault(onset)):
+                faulty.add(onset.device)
+                print_text(f"A cue by {onset.device} {fault}. Check this machine with `coagent doctor`.", "yellow")
             if log is not None:
                 log.write(msgspec.json.encode({"version": LOG_VERSION, **msgspec.to_builtins(onset)}) + b"\n")
+
+
+def _fault(onset: Onset) -> str:
+    late_s = onset.estimated_s - onset.requested_s
+    if onset.kind == "cue" and late_s > LATE_S:
+        return f"came {late_s:.2f} s late"
+    return "had a gap in it" if onset.underflow else ""
 
 
 def _current(received: list[Published], latest: Output) -> Sequence[Output]:

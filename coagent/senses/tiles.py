@@ -49,7 +49,7 @@ def record_words(cue: CueOutput) -> str:
     """A cue's recent record, in a line."""
     if not cue.events and not cue.cues:
         return "no events yet"
-    return f"hits {cue.hit_rate:.0%} · false alarms {cue.false_alarm_rate:.0%}"
+    return f"lately: hits {cue.hit_rate:.0%} · false alarms {cue.false_alarm_rate:.0%}"
 
 
 def draw_cue(

@@ -48,23 +48,24 @@ class Chart:
     def line(self, values: Series, colour: Colour, fill: Colour | None = None) -> None:
         """A line that breaks at missing values. Where rows outnumber pixels, each column keeps its extremes."""
         x, (low, high) = self.x, self.limits
-        if len(x) > 2 * self.rect.width:
-            firsts = np.flatnonzero(np.diff(x.astype(int), prepend=-1))
+        if crowded := len(x) > 2 * self.rect.width:
+            firsts = np.unique(np.searchsorted(x, np.arange(self.rect.left - 1, self.rect.right)))
             x = np.repeat(x[firsts], 2)
             values = np.column_stack([np.fmin.reduceat(values, firsts), np.fmax.reduceat(values, firsts)]).ravel()
-        points = np.column_stack(
-            [x, self.rect.bottom - (values.clip(low, high) - low) / (high - low) * self.rect.height]
-        )
+        points = np.array([x, self.rect.bottom - (values.clip(low, high) - low) / (high - low) * self.rect.height])
         for first, end in _runs(np.isfinite(values)):
-            run = points[first:end].tolist()
+            run = _pairs(points[:, first:end])
             if len(run) == 1:
                 pygame.draw.circle(self.surface, colour, run[0], 1.5)
                 continue
             if fill is not None:
                 floor = [(run[-1][0], self.rect.bottom), (run[0][0], self.rect.bottom)]
                 pygame.draw.polygon(self.surface, fill, run + floor)
+            if crowded:  # smoothing would take most of a frame, and could not be seen
+                pygame.draw.lines(self.surface, colour, False, run)
+                continue
             pygame.draw.aalines(self.surface, colour, False, run)
-            pygame.draw.aalines(self.surface, colour, False, (points[first:end] + 0.5).tolist())
+            pygame.draw.aalines(self.surface, colour, False, _pairs(points[:, first:end] + 0.5))
 
     def shade(self, flags: Series, colour: Colour, height: int | None = None) -> None:
         """Fill the stretches in which a flag is set, to this height or to the top."""
@@ -79,6 +80,10 @@ class Chart:
         for x in np.unique(self.x[rows].round()).tolist():
             pygame.draw.line(self.surface, colour, (x, top), (x, self.rect.bottom))
             drawing.polygon(self.surface, colour, [(x - 4, top - 3), (x + 4, top - 3), (x, top + 4)])
+
+
+def _pairs(points: Series) -> list[tuple[float, float]]:
+    return list(zip(*points.tolist(), strict=True))
 
 
 def _runs(flags: np.ndarray) -> list[tuple[int, int]]:

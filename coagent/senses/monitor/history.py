@@ -24,7 +24,7 @@ class History:
     """The newest rows that fit in a fixed amount of memory. Time never runs backwards in it."""
 
     def __init__(self, settings: Settings) -> None:
-        self.settings = settings
+        self.settings, self._signals = settings, set(settings.signals)
         keys: list[tuple[Quantity, str]] = [("signal", name) for name in settings.signals]
         keys += [("prediction", name) for name in settings.predictions]
         keys += [(quantity, name) for name in settings.cues for quantity in CUE_QUANTITIES]
@@ -40,8 +40,8 @@ class History:
             from coagent.conditions.evaluator import Evaluator
 
             self._evaluator = Evaluator(list(expressions.values()), settings.signals, settings.rate_hz)
-        self._capacity = min(MAX_ROWS, MAX_CELLS // (2 * len(keys) + 2))
-        self._table = np.empty((len(keys) + 1, 2 * self._capacity))
+        self.capacity = min(MAX_ROWS, MAX_CELLS // (2 * len(keys) + 2))
+        self._table = np.empty((len(keys) + 1, 2 * self.capacity))
         self._count = 0
         self._last_time_s = math.nan
 
@@ -49,13 +49,13 @@ class History:
         """Whether the output answers these settings, and not those of an agent that has since been changed."""
         settings = self.settings
         return (
-            output.values.keys() == set(settings.signals)
+            output.values.keys() == self._signals
             and output.cues.keys() == settings.cues.keys()
             and output.predictions.keys() == settings.predictions.keys()
         )
 
     def extend(self, outputs: Sequence[Published]) -> None:
-        outputs = outputs[-self._capacity :]
+        outputs = outputs[-self.capacity :]
         if not outputs:
             return
         rows = np.array([self._row(output) for output in outputs], dtype=float)
@@ -69,8 +69,8 @@ class History:
             signals = np.ascontiguousarray(rows[:, 1 : 1 + len(self.settings.signals)])
             rows = np.hstack([rows, self._evaluator.run(signals, steps_s)])
         if self._count + len(rows) > self._table.shape[1]:
-            self._table[:, : self._capacity] = self._table[:, self._count - self._capacity : self._count]
-            self._count = self._capacity
+            self._table[:, : self.capacity] = self._table[:, self._count - self.capacity : self._count]
+            self._count = self.capacity
         self._table[:, self._count : self._count + len(rows)] = rows.T
         self._count += len(rows)
 
@@ -80,7 +80,7 @@ class History:
 
     def ages_s(self, span_s: float) -> Series:
         """The times of the rows in the last `span_s` seconds, counted back from 0 at the newest."""
-        times_s = self._table[0, max(self._count - self._capacity, 0) : self._count]
+        times_s = self._table[0, max(self._count - self.capacity, 0) : self._count]
         return times_s[np.searchsorted(times_s, self.now_s - span_s) :] - self.now_s
 
     def series(self, quantity: Quantity, name: str, rows: int) -> Series:
@@ -89,7 +89,7 @@ class History:
     def _row(self, output: Published) -> list[float | None]:
         settings = self.settings
         row: list[float | None] = [output.time_s]
-        row += [output.values[name] for name in settings.signals]
+        row += map(output.values.__getitem__, settings.signals)
         row += [output.predictions[name] for name in settings.predictions]
         for cue in map(output.cues.__getitem__, settings.cues):
             row += [math.nan if cue.state == "lost" else cue.probability, cue.on, cue.events, cue.happening]

@@ -61,7 +61,7 @@ class _Painter:
         keys = [("— probability", theme.TEXT), ("█ cue on", theme.WARNING), ("▼ event", theme.DANGER)]
         about = question.in_words()
         if name in self.output.cues and (lead_s := self.output.cues[name].lead_s) is not None:
-            about = f"{f'{lead_s:g} s' if lead_s else 'no cue'} before {question.when} (automatic)"
+            about = f"{f'{lead_s:.4g} s' if lead_s else 'no cue'} before {question.when} (automatic)"
         chart = self._chart(lane, name, about, keys, (0, 1))
         chart.shade(self.history.series("on", name, rows), CUE_SHADE)
         chart.shade(self.history.series("happening", name, rows), theme.DANGER, height=4)

@@ -27,9 +27,10 @@ class View:
     def __init__(self, history: History, span_s: float | None) -> None:
         settings = history.settings
         scales_s = [30 * cue.usual_s(settings.rate_hz) for cue in settings.cues.values()]
-        scales_s += [10 * prediction.horizon_s for prediction in settings.predictions.values()]
+        scales_s = scales_s or [10 * prediction.horizon_s for prediction in settings.predictions.values()]
+        suited_s = max(10, 50 / settings.rate_hz, min(scales_s, default=0))  # so that the quickest cue can be read
         self.history = history
-        self.span_s = span_s or max(10, 50 / settings.rate_hz, *scales_s)
+        self.span_s = span_s or min(suited_s, history.capacity / settings.rate_hz)
         self.first_lane = 0
         self.chosen = 0
         self._lanes = lanes_of(settings)

@@ -1,4 +1,7 @@
+import errno
 import json
+import tracemalloc
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -29,6 +32,7 @@ WRITERS = {
     "wrapped.json": lambda path: path.write_text(json.dumps({"device": "imu", "samples": NESTED})),
     "plain.parquet": FRAME.to_parquet,
     "dated.parquet": DATED.to_parquet,
+    "range.parquet": FRAME[["acc_x", "acc_y"]].set_index(pd.RangeIndex(0, 3000, 25, name="t_ms")).to_parquet,
     "nested.parquet": pd.DataFrame(NESTED).to_parquet,
     "fields.npy": lambda path: np.save(path, FRAME.to_records(index=False)),
     "named.npz": lambda path: np.savez(path, **FRAME),
@@ -38,7 +42,9 @@ WRITERS = {
 
 
 @pytest.mark.parametrize("name", WRITERS)
-def test_every_format_gives_the_same_recording(tmp_path, name):
+def test_every_format_gives_the_same_recording(tmp_path, name, monkeypatch):
+    monkeypatch.setattr("coagent.recordings.recording.PART_ROWS", 50)
+    monkeypatch.setattr("coagent.recordings.json_text.BATCH_CHARACTERS", 3000)
     WRITERS[name](tmp_path / name)
     recording = read_recording(tmp_path / name)
     assert (recording.signals, recording.rate_hz) == (("acc_x", "acc_y"), 40)
@@ -66,6 +72,7 @@ def test_json_may_lack_keys_and_hold_lists_and_nan(tmp_path):
     ("name", "content", "message"),
     [
         ("a.jsonl", b'{"a": 1}\n{"a": 2}\n{"a" 3}\n{"a": 4}\n', "Line 3 is not valid JSON"),
+        ("a.jsonl", b'{"a": 1}\n{"a": 2}\n{"a": 3,}\n', "Line 3 is not valid JSON"),
         ("a.json", b'[\n{"a": 1},\n\n{"a" 2}]', "Line 4 is not valid JSON"),
         ("a.json", b'{"a":' * 20 + b"1" + b"}" * 20, "nested"),
         ("a.json", b"[" * 100_000, "damaged"),
@@ -88,3 +95,35 @@ def test_pickled_arrays_are_refused(tmp_path):
     for name in ("a.npy", "a.npz"):
         with pytest.raises(CoAgentError, match=r"[Oo]bject"):
             read_recording(tmp_path / name, Hints(rate_hz=1))
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.npy", "a.parquet"])
+def test_memory_does_not_grow_with_length(tmp_path, name, monkeypatch):
+    for limit, value in {
+        "recording.PART_ROWS": 1000,
+        "columns.JUDGED_ROWS": 1000,
+        "delimited.BLOCK_CHARACTERS": 30_000,
+        "delimited.SAMPLE_CHARACTERS": 3000,
+        "spool.MOST_BYTES_IN_MEMORY": 1000,
+    }.items():
+        monkeypatch.setattr(f"coagent.recordings.{limit}", value)
+    peaks, path = [], tmp_path / name
+    for rows in (4000, 4000, 40_000):  # the first loads modules
+        frame = pd.DataFrame({"time": np.arange(rows) / 40, "x": np.arange(rows) % 7, "y": 1.5})
+        writers = {".csv": frame.to_csv, ".parquet": frame.to_parquet, ".npy": partial(np.save, arr=frame.to_records())}
+        writers[path.suffix](path)
+        tracemalloc.start()
+        assert sum(len(chunk.values) for chunk in read_recording(path).chunks()) == rows
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[2] < 1.5 * peaks[1]
+
+
+def test_a_full_disk_names_the_folder_to_change(tmp_path, monkeypatch):
+    def refuse(self, data):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    FRAME.to_csv(tmp_path / "a.csv")
+    monkeypatch.setattr("tempfile.SpooledTemporaryFile.write", refuse)
+    with pytest.raises(CoAgentError, match=r"no room for a working copy .* TMPDIR"):
+        read_recording(tmp_path / "a.csv")

@@ -1,6 +1,8 @@
 import json
 import re
 import shlex
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -99,6 +101,34 @@ def test_the_report_is_self_contained_and_keeps_names_as_text(replay):
     assert "What the cue rests on" in page
     assert "never started to hold" in record["cues"]["warn_2"]["notes"][0]
     assert "'=cmd_soon" in pd.read_csv("steps.csv")
+
+
+def test_chunks_change_no_figure(replay, monkeypatch):
+    table = arm()
+    table.loc[900:, "time"] += 100
+    table.to_csv("arm.csv", index=False)
+    whole = replay("arm.csv", *ASK, "--outputs", "whole.csv")
+    monkeypatch.setattr("coagent.recordings.recording.PART_ROWS", 53)
+    parts = replay("arm.csv", *ASK, "--outputs", "parts.csv")
+    assert parts["cues"]["warn"].pop("median_lead_s") == pytest.approx(whole["cues"]["warn"].pop("median_lead_s"))
+    assert parts == whole
+    assert Path("parts.csv").read_bytes() == Path("whole.csv").read_bytes()
+    assert "jumps ahead or back in 1 place" in whole["notes"][0]
+
+
+def test_an_automatic_lead_is_reported_as_the_one_in_use(replay):
+    asked = ["arm.csv", "--when", "load > 0.15", "--rearm", 0.3]
+    auto = replay(*asked, "--lead", "auto", "--outputs", "steps.csv", "--report", "auto.html")["cues"]["warn"]
+    assert set(pd.read_csv("steps.csv").warn_lead_s) == {auto["lead_s"]} == {0.625}
+    assert auto["timely"] > 20
+    assert 0.625 / 2 <= auto["median_lead_s"] <= 0.625 * 2
+    assert "automatic, from 0.25 to 2.5 s" in auto["notes"][0]
+
+
+def test_showing_a_file_loads_no_compiler(replay):
+    program = "import sys; from coagent.cli import main; main(['replay', 'arm.csv']); print('numba' in sys.modules)"
+    shown = subprocess.check_output([sys.executable, "-c", program]).split()
+    assert (shown[0], shown[-1]) == (b"1,800", b"False")
 
 
 def test_a_slow_recording_is_not_taken_for_milliseconds(replay):

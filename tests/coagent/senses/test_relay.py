@@ -21,6 +21,7 @@ class Scripted(CueDevice):
 
     name = "scripted"
     connected = True
+    delay_s = 0
 
     def __init__(self, batches, partners=()):
         super().__init__()
@@ -38,7 +39,7 @@ class Scripted(CueDevice):
 
     def present(self, scene, started):
         for start in started:
-            self.report(start, start.requested_s)
+            self.report(start, start.requested_s + self.delay_s)
 
 
 def relayed(*batches, cues=(), partners=()):
@@ -56,6 +57,12 @@ def test_a_partner_that_goes_quiet_is_lost_and_a_newcomer_does_not_take_its_plac
     first = published(0, a=False)
     assert relayed([first], [replace(first, stale=True)], [published(1, "other", a=True)]) == [("lost", "")]
     assert capsys.readouterr().out.splitlines() == ["Cueing arm.", "Waiting for samples from arm."]
+
+
+def test_late_cues_are_told_of_once(capsys, monkeypatch):
+    monkeypatch.setattr(Scripted, "delay_s", 1.2)
+    relayed(*([published(at, a=at % 2 == 0)] for at in range(5)))
+    assert capsys.readouterr().out.count("A cue by scripted came 1.20 s late") == 1
 
 
 def test_with_two_partners_the_user_must_choose():

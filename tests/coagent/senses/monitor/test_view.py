@@ -2,6 +2,7 @@ import math
 
 import numpy as np
 import pytest
+from msgspec.structs import replace
 
 from coagent.senses import theme
 from coagent.senses.device import plain_output
@@ -47,6 +48,17 @@ def test_any_readings_can_be_drawn(values):
     explained = {"a": Explained("", {}, [("long words " * 40, 0.5)] * 30)}
     view, output = watched(values, cues=("a",))
     assert not np.array_equal(drawn(view, output, explained), drawn(view, output))
+
+
+def test_the_span_suits_the_quickest_cue():
+    cues = {"contact": Cue("x > 1", 0.5), "overheating": Cue("x > 9", 20)}
+    assert View(History(Settings(("x",), 100, cues)), None).span_s == 15
+
+
+def test_an_automatic_cue_shows_the_lead_in_use():
+    view, output = View(History(Settings(("x",), 100, {"a": Cue("x > 1", "auto")})), None), plain_output({"a": False})
+    outputs = [replace(output, cues={"a": replace(output.cues["a"], lead_s=lead_s)}) for lead_s in (0, 0.4, 1)]
+    assert len({drawn(view, output).tobytes() for output in outputs}) == 3
 
 
 def test_keys_reach_every_lane_and_cue_and_change_the_span():
