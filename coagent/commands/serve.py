@@ -36,7 +36,7 @@ def run(args: argparse.Namespace) -> int:
     logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
     log = logging.getLogger("coagent")
     log.setLevel(logging.WARNING if args.child else logging.INFO)
-    log.info("Warming up the kernels. The first start compiles them, which takes longer.")
+    log.info("Warming up.")
 
     from coagent.service.server.launch import serve
     from coagent.service.server.roster import Limits

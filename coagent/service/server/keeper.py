@@ -14,7 +14,7 @@ from coagent.service.messages import Saved, ServiceError
 from coagent.service.server.jobs import Jobs
 from coagent.service.server.recorder import Recorder
 from coagent.service.server.session import Session
-from coagent.service.server.store import Store, need_store
+from coagent.service.server.store import Store, in_words, need_store
 from coagent.storage.snapshot import Snapshot
 
 SAVE_INTERVAL_S = 4.0  # leaves a slow disk 6 s of the 10 s that a kill may lose
@@ -56,9 +56,9 @@ class Keeper:
                 for path in paths:
                     copy.result().save(path)
             except (OSError, MemoryError, CoAgentError) as error:
-                message = f"Cannot save the agent of {session.name!r}: {error}"
+                message = f"Cannot save the agent of {session.name!r}: {in_words(error)}."
                 if session.save_error is None:
-                    log.error("%s. It goes on learning in memory, and saving will be tried again.", message)
+                    log.error("%s It goes on learning in memory, and saving will be tried again.", message)
                 session.save_error = message
                 raise ServiceError("storage", message) from error
             if session.save_error is not None:

@@ -12,7 +12,7 @@ import msgspec
 
 from coagent.errors import CoAgentError
 from coagent.service.messages import Sample
-from coagent.service.server.store import file_stem
+from coagent.service.server.store import file_stem, in_words
 from coagent.service.streams import header_line, start_of
 from coagent.settings.agent import Settings
 from coagent.storage.snapshot import Snapshot
@@ -55,5 +55,5 @@ class Recorder:
             try:
                 write()
             except (OSError, MemoryError, CoAgentError) as error:
-                self.error = f"The recording {self.path} ends early: {error}"
+                self.error = f"The recording {self.path} ends early: {in_words(error)}."
                 log.error("%s", self.error)

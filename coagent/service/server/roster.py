@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from coagent.agent import CoAgent
 from coagent.service.messages import ServiceError
 from coagent.service.server.session import Session
 
@@ -11,10 +10,6 @@ from coagent.service.server.session import Session
 class Limits(NamedTuple):
     partners: int
     nbytes: float
-
-
-def size_of(agent: CoAgent) -> int:
-    return sum(array.nbytes for array in agent._arrays().values())
 
 
 class Roster:
@@ -44,7 +39,7 @@ class Roster:
     def settle(self, name: str) -> None:
         """Count what this name really holds, now that its hello has ended or it has left."""
         if name in self.sessions:
-            self._sizes[name] = size_of(self.sessions[name].agent)
+            self._sizes[name] = self.sessions[name].agent.nbytes
         else:
             self._sizes.pop(name, None)
 

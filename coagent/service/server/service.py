@@ -19,7 +19,7 @@ from coagent.service.server.greeting import blank_agent, open_session
 from coagent.service.server.inbox import Inbox
 from coagent.service.server.jobs import Jobs
 from coagent.service.server.keeper import Keeper
-from coagent.service.server.roster import Limits, Roster, size_of
+from coagent.service.server.roster import Limits, Roster
 from coagent.service.server.session import Session
 from coagent.service.server.sockets import Letter, Sockets
 from coagent.service.server.store import Store
@@ -141,7 +141,7 @@ class Service:
             publish = str(self._sockets.publish_address)
             return messages.Welcome(PROTOCOL, name, session.next_seq, publish, resumed, steps)
 
-        for idle in self._roster.reserve(name, size_of(blank), self._is_idle):
+        for idle in self._roster.reserve(name, blank.nbytes, self._is_idle):
             self._drop(idle)
         opening = self._builders.submit(open_session, hello, blank, current, self._keeper.store)
         self._later(name, letter, opening, finish)

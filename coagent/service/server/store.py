@@ -22,6 +22,11 @@ def agent_path(state: Path, partner: str, label: str | None = None) -> Path:
     return state / file_stem(partner) / f"{'latest' if label is None else file_stem(label)}.agent"
 
 
+def in_words(error: Exception) -> str:
+    """Why a write failed, without an error number."""
+    return (getattr(error, "strerror", None) or str(error) or "Out of memory").rstrip(".")
+
+
 class Store:
     """Holds the folder's lock until closed; the operating system frees it if the process dies."""
 

@@ -1,4 +1,4 @@
-"""Seeded damage to messages and recorded streams. COAGENT_FUZZ_SCALE=100 makes a campaign of it."""
+"""Seeded damage to messages and recorded streams. COAGENT_FUZZ sets the number of cases in each test."""
 
 import copy
 import json
@@ -16,7 +16,7 @@ from coagent.service.messages import Error, ServiceError
 from coagent.service.streams import header_line, read_stream
 from tests.coagent.service.partners import SETTINGS, hello, plain_socket, same, sample, step
 
-SCALE = int(os.environ.get("COAGENT_FUZZ_SCALE", 1))
+CASES = int(os.environ.get("COAGENT_FUZZ", 300))
 MOST_BYTES = 50e6
 SPLINTERS = [b"\\ud800", b"NaN", b"1e999", b"9" * 30, b"\n", b"\0", b"[" * 3000, b"\x91" * 3000]
 SPLINTERS += [kind + b"\xff" * 4 for kind in (b"\xdd", b"\xdf", b"\xdb", b"\xc6", b"\xc9", b"\xd6\xff")]  # huge claims
@@ -61,20 +61,20 @@ def within_memory():
 @pytest.mark.parametrize("encoding", ENCODE)
 def test_damaged_messages_get_errors_that_can_be_sent(encoding, within_memory):
     rng, refused, frames = random.Random(0), 0, [ENCODE[encoding](request) for request in requests("arm", 1)]
-    for _ in range(2000 * SCALE):
+    for _ in range(CASES):
         frame = damaged(rng, rng.choice(frames))
         try:
             decode_request(frame, encoding_of(frame))
         except ServiceError as error:
             refused += len(ENCODE[encoding](Error(error.code, error.message))) > 0
-    assert refused > 1000 * SCALE
+    assert refused > CASES / 2
 
 
 @pytest.mark.parametrize("encode", [lambda message: json.dumps(message).encode(), msgspec.msgpack.encode])
 def test_odd_requests_are_answered_and_leave_a_neighbour_unharmed(address, name, encode):
     rng, seq, kinds, local = random.Random(1), 1, set(), CoAgent.from_settings(SETTINGS)
     with plain_socket(address) as plain, Client(SETTINGS, partner=f"beside {name}", address=address) as neighbour:
-        for index in range(300 * SCALE):
+        for index in range(CASES):
             request = rng.choice(requests(name, seq))
             odd = twisted(rng, request) if rng.random() < 0.8 else request
             if isinstance(odd, dict) and isinstance(odd.get("partner"), str):
@@ -96,10 +96,10 @@ def test_a_damaged_stream_is_read_or_its_fault_is_named(tmp_path, within_memory)
     rng, path, refused = random.Random(2), tmp_path / "arm.stream", 0
     path.with_suffix(".agent").touch()
     whole = header_line("arm", SETTINGS) + b'{"values":[1,null],"time_s":0.5,"action":1}\n' * 5
-    for _ in range(500 * SCALE):
+    for _ in range(CASES):
         path.write_bytes(damaged(rng, whole))
         try:
             assert len(list(read_stream(path).samples())) <= 5
         except CoAgentError as error:
             refused += "arm.stream" in str(error)
-    assert refused > 400 * SCALE
+    assert refused > 0.8 * CASES

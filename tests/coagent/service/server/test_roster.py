@@ -6,7 +6,6 @@ import weakref
 import pytest
 
 from coagent import CoAgent
-from coagent.service.server.roster import size_of
 from tests.coagent.service.partners import SETTINGS, ask, hello, plain_socket, step
 from tests.rigs import wait_for
 
@@ -15,7 +14,7 @@ TWO_CUES = {"cues": hello("")["cues"] | {"left": {"when": "position < -0.9", "le
 
 @pytest.fixture(params=["too_many_partners", "out_of_memory"])
 def room_for_one(request):
-    nbytes = size_of(CoAgent.from_settings(SETTINGS))
+    nbytes = CoAgent.from_settings(SETTINGS).nbytes
     return request.param, {"max_partners": 1} if request.param == "too_many_partners" else {"max_bytes": 1.2 * nbytes}
 
 
@@ -53,7 +52,7 @@ def test_hellos_that_come_together_cannot_share_the_last_room(start, room_for_on
 
 
 def test_an_agent_cannot_grow_past_the_limit(start):
-    with plain_socket(start(max_bytes=1.2 * size_of(CoAgent.from_settings(SETTINGS)))) as plain:
+    with plain_socket(start(max_bytes=1.2 * CoAgent.from_settings(SETTINGS).nbytes)) as plain:
         ask(plain, hello("a"))
         refusal = ask(plain, hello("a", **TWO_CUES))
         assert refusal["code"] == "out_of_memory"
