@@ -45,6 +45,8 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> object:
+    if name == "__version__":
+        return import_module("importlib.metadata").version("gvf-coagent")
     if name not in _HOMES:
         raise AttributeError(f"module 'coagent' has no attribute {name!r}")
     return getattr(import_module(f"coagent.{_HOMES[name]}"), name)

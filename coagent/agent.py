@@ -37,6 +37,14 @@ COUNTS = ("events", "merged", "cues", "timely", "averted", "false_alarms")
 CHUNK_ROWS = 1024  # `run` works through this many rows at a time, so that its scratch memory stays small
 
 
+def _named(questions: Mapping[str, T] | None, kind: type[T]) -> dict[str, T]:
+    given = {} if questions is None else questions
+    if not isinstance(given, Mapping) or not all(isinstance(question, kind | dict) for question in given.values()):
+        name = kind.__name__
+        raise CoAgentError(f'Give {name.lower()}s by name, as in {name.lower()}s={{"first": {name}(...)}}.')
+    return dict(given)
+
+
 class CoAgent:
     """Learns from a stream of named signals, with no training phase, and answers its questions on every step."""
 
@@ -54,7 +62,7 @@ class CoAgent:
     ) -> None:
         if isinstance(signals, str):
             raise CoAgentError(f"signals is a list of names, such as [{signals!r}].")
-        asked = dict(cues or {}), dict(predictions or {}), dict(rankings or {})
+        asked = _named(cues, Cue), _named(predictions, Prediction), _named(rankings, Ranking)
         self._build(Settings(tuple(signals), rate_hz, *asked, advice, seed, construction, answer_features))
 
     @classmethod
@@ -80,6 +88,10 @@ class CoAgent:
         )
         with more_compilers(planner=settings.advice is not None):
             self.run(np.empty((0, len(settings.signals))))  # loads the kernels ahead of the first step
+
+    def __repr__(self) -> str:
+        asked = ", ".join([*self.settings.cues, *self.settings.predictions, *self.settings.rankings]) or "nothing"
+        return f"<CoAgent of {len(self.settings.signals)} signals, asked about {asked}, after {self.steps:,} steps>"
 
     @property
     def steps(self) -> int:

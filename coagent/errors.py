@@ -26,4 +26,12 @@ def import_extra(module: str, extra: str) -> ModuleType:
     try:
         return import_module(module)
     except ImportError as error:
-        raise CoAgentError(f'This needs {module}. In the coagent folder, run: pip install ".[{extra}]"') from error
+        raise CoAgentError(f"This needs the {extra} extra. Run: {install_command(extra)}") from error
+
+
+def install_command(extra: str) -> str:
+    """The command that adds an extra's packages, however coagent itself was installed."""
+    from importlib.metadata import requires
+
+    lines = [line.partition(";") for line in requires("gvf-coagent") or []]
+    return "pip install " + " ".join(f'"{name.strip()}"' for name, _, when in lines if when.endswith(f"'{extra}'"))

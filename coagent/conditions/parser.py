@@ -50,6 +50,8 @@ def parse(text: str, signals: Sequence[str], *, condition: bool = False) -> Expr
             f"Cannot read {text!r:.200}. Write it like abs(load) > 0.15 and not mode == 2, "
             "with `backticks` around a name that has spaces or symbols."
         ) from error
+    if isinstance(tree, ast.Constant) and isinstance(tree.value, str):
+        raise CoAgentError(f'{text:.200} has quotes of its own. On a Windows command line, use "double quotes" only.')
     result = reader.read(tree, 0)
     if condition:
         reader.logical(result)

@@ -25,7 +25,7 @@ I64 = NDArray[np.int64]
 Bools = NDArray[np.bool_]
 Records = NDArray[Any]
 
-COMPILING = "Compiling for this machine. This happens once, and takes about a quarter of a minute."
+COMPILING = "Compiling for this machine, which can take a quarter of a minute. Later starts are quick."
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

@@ -125,7 +125,7 @@ def _source(learner: Learner, index: int, depth: int = 0) -> _Phrase:
     texts = [*names, *(cue.when for cue in plan.settings.cues.values()), *plan.targets]
     margin = 0 <= channel - len(names) < len(plan.cues)
     return _Phrase(
-        f"the margin to {texts[channel]}" if margin else texts[channel], parse(texts[channel], names).signals
+        f"the margin of ({texts[channel]})" if margin else texts[channel], parse(texts[channel], names).signals
     )
 
 

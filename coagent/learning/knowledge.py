@@ -1,7 +1,7 @@
 """Builds, carries over and checks the features and demons that a co-agent's questions share."""
 
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, islice
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from coagent.kernels.agent.state import QUESTIONS, VOICES
 from coagent.kernels.agent.stepping import Knowledge
 from coagent.kernels.jit import Records
 from coagent.kernels.layout import random_state
-from coagent.learning.plan import Plan, common_places
+from coagent.learning.plan import Plan, common_places, places
 
 KEPT_VOICES = 3 * VOICES  # predictions always hear the first three cues
 MARGIN_HORIZONS = (0.4, 0.9, 2.0)  # in leads: every cue asks what its own margin will do
@@ -32,9 +32,10 @@ def blank_knowledge(plan: Plan) -> Knowledge:
 def _blank_demons(plan: Plan) -> Records:
     demons, signals = np.zeros(len(plan.demons), DEMON), len(plan.settings.signals)
     demons["action"], demons["mix"] = ANY_ACTION, 1 / BLEND
-    for demon, (target, horizon_s, action) in zip(demons, plan.questions, strict=False):
-        demon.channel, demon.horizon_s = plan.channels.index(target), horizon_s
-        demon.action = ANY_ACTION if action is None else action
+    asked, channel = demons[: len(plan.questions)], places(plan.channels)
+    asked["channel"] = [channel[target] for target, _, _ in plan.questions]
+    asked["horizon_s"] = [horizon_s for _, horizon_s, _ in plan.questions]
+    asked["action"] = [ANY_ACTION if action is None else action for _, _, action in plan.questions]
     for c, cue in enumerate(plan.settings.cues.values()):
         for q, demon in enumerate(demons[len(plan.questions) + c * QUESTIONS :][:QUESTIONS]):
             if q < len(MARGIN_HORIZONS):
@@ -51,12 +52,14 @@ def _first_features(plan: Plan, demons: Records) -> Records:
     features["kind"], features["born"] = RIDGE, -YOUTH
     features[0].kind = BIAS
     asked = list(dict.fromkeys(int(channel) for channel in demons["channel"] if channel >= 0))
-    others = [channel for channel in range(len(plan.settings.signals)) if channel not in asked]
+    others = sorted(set(range(len(plan.settings.signals))).difference(asked))
     voices = range(len(plan.channels), len(plan.channels) + min(len(plan.voices), KEPT_VOICES) * bool(plan.questions))
     features["born"][1 : 1 + len(voices)] = 2**62  # they say nothing until the first events, so they stay young
     starts = chain(((voice, 0.0) for voice in voices), _traces(plan, asked, others))
-    for feature, (channel, seconds) in zip(features[1:], starts, strict=False):
-        feature.kind, feature.parts, feature.source[0], feature.seconds = TRACE, 1, FEATURES + channel, seconds
+    channels, seconds = zip(*islice(starts, FEATURES - 1), strict=True)
+    traces = features[1 : 1 + len(channels)]
+    traces["kind"], traces["parts"], traces["seconds"] = TRACE, 1, seconds
+    traces["source"][:, 0] = FEATURES + np.array(channels)
     return features
 
 

@@ -25,9 +25,9 @@ class Plan:
                 for action in (range(MAX_ACTIONS) if p.action == "same" else [p.action])
             )
         )
+        place = places(self.questions)
         self.asked = [  # each prediction's first demon, and whether the action is added to that
-            (self.questions.index((p.signal, p.horizon_s, 0 if p.action == "same" else p.action)), p.action == "same")
-            for p in asked
+            (place[p.signal, p.horizon_s, 0 if p.action == "same" else p.action], p.action == "same") for p in asked
         ]
         self.demons: list[Hashable] = [*self.questions, *((cue, q) for cue in self.cues for q in range(QUESTIONS))]
         self.voices: list[Hashable] = [(cue, "voice", v) for cue in self.cues for v in range(VOICES)]
@@ -37,8 +37,12 @@ class Plan:
         self.shortest_s, self.longest_s, self.scale_s = min(timescales), max(timescales), geometric_mean(timescales)
 
 
+def places(keys: Sequence[Hashable]) -> dict[Hashable, int]:
+    return {key: i for i, key in enumerate(keys)}
+
+
 def common_places(new: Sequence[Hashable], old: Sequence[Hashable]) -> tuple[list[int], list[int]]:
     """The places in `new` and in `old` of the keys that both have."""
-    was = {key: i for i, key in enumerate(old)}
+    was = places(old)
     pairs = [(i, was[key]) for i, key in enumerate(new) if key in was]
     return [pair[0] for pair in pairs], [pair[1] for pair in pairs]

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from numbers import Real
+from typing import cast
 
 from coagent.errors import CoAgentError
 
@@ -18,8 +19,8 @@ SECONDS_RANGE = (1e-6, 1e7)
 
 
 def check_number(name: str, value: object, low: float, high: float) -> None:
-    if isinstance(value, bool) or not isinstance(value, Real) or not low <= float(value) <= high:
-        raise CoAgentError(f"{name} must be a number from {low:g} to {high:g}, not {value!r}.")
+    if isinstance(value, bool) or not isinstance(value, Real) or not low <= cast(float, value) <= high:
+        raise CoAgentError(f"{name} must be a number from {low:g} to {high:g}, not {value!r:.60}.")
 
 
 def check_text(name: str, value: object, longest: int) -> None:

@@ -16,6 +16,7 @@ USUAL_LEVEL, HABIT = 0.33, 0.5  # the threshold to start from, and how strongly 
 PROOF = 3.0  # standard deviations above chance
 TRIAL_FADE = 0.97
 PATIENCE = 1.6  # a cue waits until the event is this much likelier before AIM than after it
+PAUSE = 0.4  # after an event, a cue waits this long, or until the next could be AIM away
 CALIBRATION_PRIOR = 2.0  # leads of experience, at each grade, that say the forecast is right as it stands
 FLOOR = 0.05  # no forecast may rule out a span: it keeps this share of its base rate
 LEAST_TRUST = 5.0  # nats behind the best blend
@@ -62,7 +63,8 @@ def blend_forecasts(cue: Any, spans: F64, blends: F64) -> None:
 def urgency(cue: Any) -> float:
     """The chance that a cue now would be timely; nothing while the event more likely comes late in that window."""
     late, near, early = cue.chance[s.LATE], cue.chance[s.NEAR], cue.chance[s.EARLY]
-    return float(near + early) if late + near >= PATIENCE * early and not cue.holds else 0.0
+    rested = not cue.holds and cue.quiet >= max(cue.rearm - s.AIM, PAUSE * min(cue.rearm, 1.0)) - SLACK
+    return float(near + early) if late + near >= PATIENCE * early and rested else 0.0
 
 
 @kernel(inner=True, _nrt=False)

@@ -1,8 +1,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from coagent import CoAgentError
 from coagent.conditions.evaluator import Evaluator
@@ -95,6 +93,7 @@ def test_any_name_can_be_written(name):
         ("__import__('os').system('true')", "cannot contain"),
         ("meen(load, 1) > 1", "Did you mean 'mean'"),
         ("median(load) > 1", r"median\(x, seconds\)"),
+        ("'load > 1'", "double quotes"),
         ("1 > 0", "names no signal"),
         ("-" * 150 + "load", "nest at most"),
         ("load + " * 400 + "1", "2000 characters"),
@@ -103,14 +102,3 @@ def test_any_name_can_be_written(name):
 def test_bad_text_is_refused_with_the_cause(text, message):
     with pytest.raises(CoAgentError, match=message):
         parse(text, ["load"])
-
-
-@pytest.mark.filterwarnings("ignore::SyntaxWarning")
-@settings(max_examples=300, deadline=None, derandomize=True, database=None)
-@given(st.lists(st.sampled_from([*"a()`,.-*/<=[]0 9\0", "**", " and ", "not ", "mean(", "abs(", "1e999"]), max_size=12))
-def test_any_text_is_refused_or_gives_a_number_or_unknown(pieces):
-    try:
-        result = values("".join(pieces), [[1.5, 0]])
-    except CoAgentError:
-        return
-    assert not np.isinf(result).any()

@@ -173,3 +173,11 @@ def test_a_noisy_sensor_that_freezes_is_reported_as_lost(column):
 def test_a_signal_at_rest_is_not_lost(rest):
     rest[5000:] = rest[5000]
     assert CUE_STATES.index("lost") not in knock_cue(rest, signals=["knock"]).state
+
+
+def test_a_cue_does_not_sound_on_the_heels_of_its_event():
+    rng = np.random.default_rng(0)
+    knock = pulses(3000, np.cumsum(rng.integers(14, 24, 200)), 3)
+    cue = knock_cue(knock, signals=["knock"])
+    assert cue.timely[-1] > 0.8 * cue.events[-1]
+    assert not any(knock[start - 3 : start + 1].any() for start in onsets(cue.on))
