@@ -86,7 +86,7 @@ class CoAgent:
         self._actions = min(
             MAX_ACTIONS if follows_action else 2**31, settings.advice.actions if settings.advice else 2**31
         )
-        with more_compilers(planner=settings.advice is not None):
+        with more_compilers(plan):
             self.run(np.empty((0, len(settings.signals))))  # loads the kernels ahead of the first step
 
     def __repr__(self) -> str:

@@ -67,9 +67,7 @@ class HordeReader:
         try:
             header = msgspec.json.decode(line, type=_Header)
             if header.format == FORMAT and header.version != VERSION:
-                raise CoAgentError(
-                    f"Upgrade coagent: this release reads format {VERSION}, not {header.version}."
-                )
+                raise CoAgentError(f"Upgrade coagent: this release reads format {VERSION}, not {header.version}.")
             self.design = msgspec.json.decode(header.design, type=Design)
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
             raise CoAgentError("It is not a saved Horde.") from error

@@ -24,10 +24,11 @@ class Learner:
 
     def blank(self, rows: int) -> Told:
         plan = self.plan
-        return Told(np.empty((rows, len(plan.cues)), REPORT), np.empty((rows, 3, len(plan.asked))), np.empty(rows))
+        return Told(np.empty((rows, len(plan.cues)), REPORT), np.empty((rows, 3, len(plan.asked))), np.zeros(rows))
 
     def run(self, sensed: Sensed, partner: F64, learn: bool, out: Told) -> None:
-        run_steps(self.knowledge, self.cues, self.desk, sensed, partner, learn, out)
+        if self.plan.demons:
+            run_steps(self.knowledge, self.cues, self.desk, sensed, partner, learn, out)
 
     def inherit(self, old: "Learner") -> None:
         inherit_knowledge(self.knowledge, self.plan, old.knowledge, old.plan)

@@ -18,13 +18,14 @@ from coagent.settings.questions import Cue
 
 
 @contextmanager
-def more_compilers(planner: bool) -> Iterator[None]:
+def more_compilers(plan: Plan) -> Iterator[None]:
     """Surrounds an agent's first run, and then loads the planner's kernels if they are wanted.
 
     The processes meet only in numba's cache, so if another fails or is late, this one does the work.
     """
+    planner, wanted = plan.settings.advice is not None, bool(plan.demons) and awaits_compiling(run_steps)
     with ExitStack() as stack:
-        for job in (["renewal"] + ["planner"] * planner) * awaits_compiling(run_steps):
+        for job in (["renewal"] + ["planner"] * planner) * wanted:
             command = [sys.executable, "-P", "-m", __name__, job]
             process = stack.enter_context(
                 subprocess.Popen(command, stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL)

@@ -16,6 +16,7 @@ HEADS = 2  # one learns the answer's distance from the long-run mean, one its di
 PRESENT, RECENT, USUAL, BLEND = range(HEADS, HEADS + 4)  # three guesses that need no learning, and the blend of all
 GUESSES = BLEND + 1
 ANY_ACTION = -1
+BLOCK = 16  # P is symmetric, so only its blocks on and below the diagonal are kept up
 PRIOR, NEWBORN = 1.0, 0.25  # the variance of a weight at the start, and when its feature is born later
 
 DEMON = record(
@@ -68,24 +69,33 @@ def add(into: F64, amount: float, direction: F64) -> None:
         into[i] += amount * direction[i]
 
 
-@kernel(inner=True, _nrt=False)
+@kernel(inner=True, vectorise=True, _nrt=False)
 def condition(shared: Any, variance: float) -> None:
     """P -= s s' / variance, for s in `shared.spread`, which is rescaled so that P stays exactly symmetric."""
-    root = 1 / math.sqrt(variance)
+    root, spread = 1 / math.sqrt(variance), shared.spread
     for i in range(FEATURES):
-        shared.gain[i] = shared.spread[i] / variance
-        shared.spread[i] *= root
+        shared.gain[i] = spread[i] / variance
+        spread[i] *= root
     for i in range(FEATURES):
-        add(shared.covariance[i], -shared.spread[i], shared.spread)
+        row, amount = shared.covariance[i], spread[i]
+        for j in range((i // BLOCK + 1) * BLOCK):
+            row[j] -= amount * spread[j]
 
 
-@kernel(inner=True, _nrt=False)
+@kernel(inner=True, vectorise=True, _nrt=False)
 def update_gain(shared: Any, noise: float, forgetting: float) -> None:
     """One Kalman step on `shared.x`. Weights are taken to wander, but never to be less sure than when new."""
+    x, spread = shared.x, shared.spread
     for i in range(FEATURES):
-        shared.covariance[i, i] += forgetting * max(0.0, PRIOR - shared.covariance[i, i])
-        shared.spread[i] = dot(shared.covariance[i], shared.x)
-    condition(shared, noise + max(0.0, dot(shared.spread, shared.x)))
+        row, start, total, x_i = shared.covariance[i], i // BLOCK * BLOCK, 0.0, x[i]
+        row[i] += forgetting * max(0.0, PRIOR - row[i])
+        for j in range(start):
+            total += row[j] * x[j]
+            spread[j] += row[j] * x_i
+        for j in range(start, start + BLOCK):
+            total += row[j] * x[j]
+        spread[i] = total
+    condition(shared, noise + max(0.0, dot(spread, x)))
 
 
 @kernel(inner=True, vectorise=True, _nrt=False)
@@ -167,7 +177,7 @@ def forget_feature(demons: Records, shared: Any, slot: int) -> None:
     The first part is the optimal brain surgeon of Hassibi and Stork (1993).
     """
     for i in range(FEATURES):
-        shared.spread[i] = shared.covariance[slot, i]
+        shared.spread[i] = shared.covariance[max(slot, i), min(slot, i)]
     condition(shared, max(shared.spread[slot], 1e-300))
     shared.gain[slot] = 1.0
     for d in range(len(demons)):
