@@ -18,7 +18,7 @@ from coagent.learning.precompile import more_compilers
 from coagent.learning.senses import Senses
 from coagent.learning.specialists import Specialists
 from coagent.outputs import Output
-from coagent.samples import Samples, Values, many_samples, one_sample
+from coagent.samples import Pace, Samples, Values, many_samples, one_sample
 from coagent.series import Outputs
 from coagent.settings.advice import Advice
 from coagent.settings.agent import Settings
@@ -60,8 +60,8 @@ class CoAgent:
         construction: bool = True,
         answer_features: bool = True,
     ) -> None:
-        if isinstance(signals, str):
-            raise CoAgentError(f"signals is a list of names, such as [{signals!r}].")
+        if isinstance(signals, str | set | frozenset):
+            raise CoAgentError('signals is a list of names in the order of the values, such as ["position", "load"].')
         asked = _named(cues, Cue), _named(predictions, Prediction), _named(rankings, Ranking)
         self._build(Settings(tuple(signals), rate_hz, *asked, advice, seed, construction, answer_features))
 
@@ -82,6 +82,7 @@ class CoAgent:
             settings = self._automatic.inner
         plan = Plan(settings)
         self._senses, self._learner, self._specialists = Senses(plan), Learner(plan), Specialists(settings)
+        self._pace = Pace(settings.rate_hz, plan.shortest_s)
         follows_action = any(prediction.action == "same" for prediction in settings.predictions.values())
         self._actions = min(
             MAX_ACTIONS if follows_action else 2**31, settings.advice.actions if settings.advice else 2**31
@@ -139,7 +140,9 @@ class CoAgent:
         that the partner acted on a cue, and `learn=False` freezes what the agent knows.
         """
         extras = time_s, restart, action, action_probability, reward, responded
-        return self._advance(one_sample(values, self.settings.signals, self._actions, *extras), bool(learn))[0]
+        sample = one_sample(values, self.settings.signals, self._actions, *extras)
+        self._pace.check(sample.time_s)
+        return self._advance(sample, bool(learn))[0]
 
     def run(
         self,
@@ -158,6 +161,7 @@ class CoAgent:
         samples = many_samples(rows, self.settings.signals, self._actions, restart, time_s=time_s, **extras)
         if np.shape(learn) not in ((), (len(samples.rows),)):
             raise CoAgentError(f"learn needs one value, or one for each of the {len(samples.rows)} rows.")
+        self._pace.check(samples.time_s)
         learning = np.full(len(samples.rows), learn, bool)
         starts = sorted({*range(0, len(learning) or 1, CHUNK_ROWS), *(np.flatnonzero(np.diff(learning)) + 1)})
         spans = pairwise([*starts, len(learning)])

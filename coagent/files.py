@@ -18,6 +18,7 @@ MAX_TOML_BYTES = 1 << 20
 
 _REMEDIES = {
     errno.ENOSPC: "Free some space and try again.",
+    errno.EISDIR: "Give the name of a file.",
     errno.EACCES: "Close it in any program that has it open, or choose a place where you may write.",
 }
 _SLIPS = {

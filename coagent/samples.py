@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from numbers import Integral
+from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +10,8 @@ from numpy.typing import ArrayLike
 
 from coagent.errors import CoAgentError, unknown_name
 from coagent.kernels.jit import F64, Bools
+
+SLOWEST, SLOW_STEPS = 300, 10  # so many times slower than the stated rate, for so many samples running
 
 Values = Mapping[str, float | None] | Sequence[float | None] | ArrayLike
 
@@ -27,6 +29,8 @@ class Samples(NamedTuple):
 
 def _numbers(name: str, values: Any) -> F64:
     try:
+        if hasattr(values, "filled"):  # a masked array
+            values = values.astype(np.float64).filled(np.nan)
         return np.array(values, np.float64, order="C")
     except (TypeError, ValueError, OverflowError) as error:
         raise CoAgentError(f"{name} must be numbers, with None or NaN where one is missing: {error}") from error
@@ -44,12 +48,24 @@ def _labelled(values: Any) -> bool:
     return hasattr(values, "keys") and (isinstance(values, Mapping) or str in map(type, values.keys()))
 
 
+def _in_seconds(time: Any) -> Any:
+    if not isinstance(time, datetime | timedelta):
+        return time
+    return None if time != time else time.timestamp() if isinstance(time, datetime) else time.total_seconds()
+
+
 def _seconds(time_s: Any) -> Any:
     """Dates and durations as seconds, which numpy would otherwise read as ticks of their own unit."""
     times = np.asarray(time_s)
+    if times.dtype.kind == "O":
+        return [_in_seconds(time) for time in times] if times.ndim else _in_seconds(time_s)
     if times.dtype.kind == "M":
         times = times - np.datetime64(0, "s")
     return times / np.timedelta64(1, "s") if times.dtype.kind == "m" else time_s
+
+
+def _whole(number: Any) -> bool:
+    return isinstance(number, int) or (np.ndim(number) == 0 and np.asarray(number).dtype.kind in "iu")
 
 
 def one_sample(
@@ -64,9 +80,10 @@ def one_sample(
     responded: bool,
 ) -> Samples:
     row = _numbers("The values", _by_name(values, signals) if _labelled(values) else values)
+    row = row if row.ndim else row[None]
     if row.shape != (len(signals),):
         raise CoAgentError(f"Expected {len(signals)} values, one for each signal, not an array of shape {row.shape}.")
-    if action is not None and not (isinstance(action, Integral) and action >= 0):
+    if action is not None and not (_whole(action) and action >= 0):
         raise CoAgentError(f"An action is a whole number from 0 up, not {action!r}.")
     extras = _numbers(
         "time_s, action_probability and reward",
@@ -107,6 +124,24 @@ def many_samples(
     _check(action.max(initial=-1), actions, not ((chance <= 0) | (chance > 1)).any(), finite)
     partner = np.column_stack([action, chance, columns["responded"] > 0, columns["reward"]])
     return Samples(rows, columns["time_s"], columns["restart"] > 0, partner)
+
+
+class Pace:
+    """Refuses timestamps that are plainly not seconds, under which no cue could ever be timely."""
+
+    def __init__(self, rate_hz: float, shortest_s: float) -> None:
+        self._rate_hz, self._limit_s = rate_hz, max(SLOWEST / rate_hz, shortest_s)
+        self._last, self._slow = math.nan, 0
+
+    def check(self, time_s: F64) -> None:
+        for stamp in time_s.tolist():
+            gap, self._last = stamp - self._last, stamp
+            self._slow = self._slow + 1 if gap > self._limit_s else 0
+            if self._slow >= SLOW_STEPS:
+                raise CoAgentError(
+                    f"time_s moves on by {gap:g} a sample, where {self._rate_hz:g} Hz would give "
+                    f"{1 / self._rate_hz:.3g}. Give time_s in seconds, or correct rate_hz."
+                )
 
 
 def _check(largest_action: float, actions: float, probable: bool, finite: bool) -> None:

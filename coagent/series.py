@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from operator import index
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -53,6 +54,7 @@ class Outputs:
         return (self[row] for row in range(len(self)))
 
     def __getitem__(self, row: int) -> Output:
+        row = index(row)
         cues = {
             name: CueOutput(on, probability, CUE_STATES[state], *record)
             for name, (on, probability, state, *record) in zip(

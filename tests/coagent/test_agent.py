@@ -54,6 +54,7 @@ def test_a_bad_sample_is_refused_and_changes_nothing(values, fields, message):
     [
         (lambda: CoAgent([], 10), "at least one signal"),
         (lambda: CoAgent("load", 10), "list of names"),
+        (lambda: CoAgent({"a", "b"}, 10), "in the order"),
         (lambda: CoAgent(["a", "a"], 10), "Two signals"),
         (lambda: CoAgent(["a"], 0), "rate_hz"),
         (lambda: CoAgent([f"s{i}" for i in range(2000)], 10), "at most 1024"),
@@ -90,3 +91,17 @@ def test_changing_other_questions_keeps_what_a_cue_has_learned():
     assert warned(agent.run(rows).cues["knock"].on, rows[:, 3], 10).all()
     with pytest.raises(CoAgentError, match="signals cannot change"):
         agent.reconfigure(msgspec.structs.replace(agent.settings, signals=("a",)))
+
+
+def test_a_masked_reading_is_missing():
+    rows = np.ma.masked_greater(lamp_then_knock(steps=300), 0.9)
+    assert make().run(rows)[-1] == make().run(rows.filled(np.nan))[-1] != make().run(rows.data)[-1]
+
+
+def test_times_in_milliseconds_are_refused_until_they_are_put_right():
+    agent, rows = make(), lamp_then_knock(steps=50)
+    with pytest.raises(CoAgentError, match="in seconds"):
+        agent.run(rows, time_s=50 * np.arange(50))
+    assert agent.run(rows, time_s=np.arange(50) / 20)[-1] == make().run(rows, time_s=np.arange(50) / 20)[-1]
+    with pytest.raises(CoAgentError, match="in seconds"):
+        [agent.step(row, time_s=50 * step) for step, row in enumerate(rows)]

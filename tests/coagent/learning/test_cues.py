@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from coagent import CoAgent, Cue
@@ -125,8 +126,9 @@ def test_the_explanation_names_the_cause():
         lambda t: np.where(t > 0, t + 1.7e9, 0),
         lambda t: np.minimum(t, 100),
         lambda t: (1000 * t).round().astype("datetime64[ms]"),
+        lambda t: pd.to_datetime(t, unit="s", utc=True),
     ],
-    ids=["whole seconds", "first is zero", "stuck", "dates"],
+    ids=["whole seconds", "first is zero", "stuck", "dates", "zoned dates"],
 )
 def test_odd_timestamps_still_give_timely_cues(stamps):
     rows = lamp_then_knock()
