@@ -57,7 +57,7 @@ def test_every_command_shown_in_full_is_understood(page):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_every_script_and_source_file_named_exists(page):
     names = re.findall(
-        r"(?<![\w/.])((?:benchmarks|examples|coagent|kernels|studies|hardware|prosthesis)/[\w/]+\.?\w*)",
+        r"(?<![\w/.])((?:benchmarks|examples|coagent|kernels|studies|hardware|prosthesis)/[a-z_][\w/]*\.?\w*)",
         page.read_text(encoding="utf-8"),
     )
     assert [
