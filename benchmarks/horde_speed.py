@@ -1,7 +1,8 @@
 """Time `Horde.step` beside other learners of general value functions, one Python call a step.
 
-    python benchmarks/horde_speed.py [sparse] [dense] [--threads N] [--cpu-time] [--peer-horde]
+    python benchmarks/horde_speed.py [sizes] [sparse] [dense] [--threads N] [--cpu-time] [--peer-horde]
 
+`sizes` has no peer: it times steps, saving and loading from one demon up.
 `sparse` needs swifttd 0.2.2, which builds only with an older back end:
     pip install 'scikit-build-core<0.10' pybind11 && pip install --no-build-isolation swifttd==0.2.2
 `dense` needs Python 3.13 and `pip install alberta-framework`. On a busy machine use `--threads 1 --cpu-time`.
@@ -10,7 +11,9 @@ The exit status is 1 if a bar is missed.
 
 import argparse
 import sys
+import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -55,6 +58,31 @@ def nexting(rng):
     sensors = 0.5 + 0.4 * np.sin(angles) + rng.normal(0, 0.002, angles.shape)
     cells = (sensors[:, :, None] * CELLS + np.arange(TILINGS) / TILINGS).astype(np.int64).reshape(STEPS, -1)
     return np.column_stack([cells + np.arange(cells.shape[1]) * (CELLS + 1), [SPARSE_FEATURES - 1] * STEPS]), sensors
+
+
+def sizes(options):
+    """On the first 64 of the sparse workload's active features."""
+    active, _ = nexting(np.random.default_rng(0))
+    active, n_features = active[:, :64].copy(), 64 * (CELLS + 1)
+    print(f"{'Rule':6}{'Demons':>8}{'step, us':>10}{'run, us':>10}{'File, MB':>10}{'save, ms':>10}{'load, ms':>10}")
+    for rule in ("td", "swift", "gq"):
+        for demons in (1, 100, 1000, 10_000):
+            cumulants = np.random.default_rng(0).random((STEPS, demons))
+            horde = Horde(n_features, np.resize(DISCOUNTS, demons), TRACE_DECAY, rule, threads=options.threads)
+            horde.run(active[:WARM_UP], cumulants[:WARM_UP])
+            with tempfile.TemporaryDirectory() as folder:
+                path, times = Path(folder) / "horde", [options.clock()]
+                for work in (
+                    partial(horde.run, active, cumulants),
+                    partial(horde.save, path),
+                    partial(Horde.load, path),
+                ):
+                    work()
+                    times.append(options.clock())
+                megabytes, (run, save, load) = path.stat().st_size / 1e6, 1e3 * np.diff(times)
+            figures = ours(rule, n_features, active, cumulants, options), 1e3 * run / STEPS, megabytes, save, load
+            print(f"{rule:6}{demons:8,}" + "".join(f"{figure:10,.1f}" for figure in figures), flush=True)
+    return True
 
 
 def swifttd_microseconds(active, cumulants, clock):
@@ -149,16 +177,16 @@ def dense(options):
     mine = {rule: ours(rule, DENSE_FEATURES, xs, cumulants, options) for rule in ("td", "swift", "gq", "idbd")}
     for rule, cost in mine.items():
         print(f"    {rule:6}{cost:8,.0f} us {min(theirs) / cost:6.1f}x the fastest, {theirs[1] / cost:.1f}x TIDBD")
-    return min(theirs) / mine["td"] >= 2
+    return all(min(theirs) / mine[rule] >= 2 for rule in ("td", "swift", "gq"))
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("parts", nargs="*", default=["sparse"], help="sparse (the default), dense or both")
+    parser.add_argument("parts", nargs="*", default=["sizes"], help="any of sizes (the default), sparse and dense")
     parser.add_argument("--threads", type=int, help="ours; every core by default")
     parser.add_argument("--cpu-time", dest="clock", action="store_const", const=time.process_time)
     parser.add_argument("--peer-horde", action="store_true", help="also HordeLearner, which takes minutes to compile")
     parser.set_defaults(clock=time.perf_counter)
     arguments = parser.parse_args()
-    verdicts = [{"sparse": sparse, "dense": dense}[part](arguments) for part in arguments.parts]
+    verdicts = [{"sizes": sizes, "sparse": sparse, "dense": dense}[part](arguments) for part in arguments.parts]
     sys.exit(not all(verdicts))

@@ -1,5 +1,9 @@
-"""What the exo-cortex costs a step, and what it does for a simulated forager: python benchmarks/planning.py"""
+"""What the exo-cortex costs a step, in processor time over the second half of a run: python benchmarks/planning.py
 
+With --foragers, also what it does for simulated participants.
+"""
+
+import sys
 from time import thread_time_ns
 
 import numpy as np
@@ -18,12 +22,12 @@ STEPS = 10_000
 FORAGERS = range(1000, 1020)
 
 
-def step_costs(name: str, one_hot: bool = False, noise_signals: int = 0) -> None:
+def step_costs(name: str, one_hot: bool = False, noise_signals: int = 0, cells: int = 1024, steps: int = STEPS) -> None:
     world, rng = load_world(name), np.random.default_rng(0)
     seen = np.eye(len(world.start)) if one_hot else world.observations
-    cortex = ExoCortex(Advice(world.chances.shape[1]), seen.shape[1] + noise_signals)
+    cortex = ExoCortex(Advice(world.chances.shape[1], cells=cells), seen.shape[1] + noise_signals)
     state, action, reward, costs = ENDED, -1, np.nan, []
-    for _ in range(STEPS):
+    for _ in range(steps):
         restart = state == ENDED
         state = pick(world.start, rng.random()) if restart else state
         values = np.r_[seen[state], rng.normal(size=noise_signals)]
@@ -34,9 +38,9 @@ def step_costs(name: str, one_hot: bool = False, noise_signals: int = 0) -> None
         costs.append((replied - start, thread_time_ns() - replied))
         action = advice.explore if advice.explore is not None else advice.action or 0
         state, reward = move(world, state, action, rng.random())
-    (reply, think), (slow_reply, slow_think) = np.percentile(costs[1:], [50, 99], axis=0) / 1000
+    (reply, think), (slow_reply, slow_think) = np.percentile(costs[steps // 2 :], [50, 99], axis=0) / 1000
     print(
-        f"{name}, {len(values)} signals, {cortex.mind.state['used'][0]} cells: reply {reply:.0f} us "
+        f"{name}, {steps:,} steps, {len(values)} signals, {cortex.mind.state['used'][0]} cells: reply {reply:.0f} us "
         f"(p99 {slow_reply:.0f}), thinking {think:.0f} us (p99 {slow_think:.0f})"
     )
 
@@ -62,7 +66,11 @@ def forage() -> None:
 
 
 if __name__ == "__main__":
+    step_costs("river-swim")
     step_costs("four-rooms")
+    step_costs("four-rooms", steps=10 * STEPS)
     step_costs("taxi", one_hot=True)
     step_costs("four-rooms", noise_signals=6)
-    forage()
+    step_costs("four-rooms", noise_signals=6, cells=8192, steps=2 * STEPS)
+    if "--foragers" in sys.argv:
+        forage()

@@ -27,11 +27,14 @@ def settings_for(
     """`own` is what the environment asks by itself. An outcome becomes a signal only if a question names it."""
     if not all(isinstance(asked or {}, Mapping) for asked in (cues, predictions)):
         raise CoAgentError('Give each cue and prediction a name, as in cues={"fall": Cue("terminated", lead_s=5)}.')
+    counting_steps = rate_hz is None and not own
     if rate_hz is None:
         rate_hz = own.rate_hz if own else 1.0
     if own and not (cues or predictions or advice):
         return replace(own, signals=tuple(names), rate_hz=rate_hz, seed=seed)
     asked = Settings(tuple(names), rate_hz, dict(cues or {}), dict(predictions or {}), advice=advice, seed=seed).plain()
+    if counting_steps and any(0 < lead < 1 for cue in asked.cues.values() for lead in cue.ladder(rate_hz)):
+        raise CoAgentError("Leads count steps, so one below 1 is too short. For leads in seconds, give rate_hz.")
     texts = [*(cue.when for cue in asked.cues.values()), *(each.signal for each in asked.predictions.values())]
     words = set(re.findall(r"\w+", " ".join(texts))) | ({TERMINATED} if advice and texts else set())
     return replace(asked, signals=(*asked.signals, *(name for name in OUTCOMES if name in words and name not in names)))

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 from numba.extending import overload
 
 from coagent.kernels.demons import FAST, LEARNED, NEWEST, PEAK, SLOW, Demons, acceptable, first_row, stage, write_values
@@ -54,7 +53,7 @@ def step(
         return False
     if not stage(d, indices, magnitudes, int(action), float(probability), bool(restart)):
         return False
-    learn(d, np.int64(0), len(d.live), cumulants, values)  # type: ignore[arg-type]
+    learn(d, 0, len(d.live), cumulants, values)
     return True
 
 

@@ -124,7 +124,7 @@ def run_recipe(
             numbers[0], d.question[DISCOUNT, 0] = steps * holds[t], plan["discount"] ** steps
         d.question[TRACE_DECAY, 0] = plan["trace_decay"] ** steps
         active = indices[: _represent(plans, state, z[t], dt_s[t], restart[t], indices)]
-        step(d, active, numbers[:0], numbers[:1], np.int64(0), 1.0, restart[t] or not learn, answers[t : t + 1])  # type: ignore[arg-type]
+        step(d, active, numbers[:0], numbers[:1], 0, 1.0, restart[t] or not learn, answers[t : t + 1])
 
         threshold, answer = plan["threshold"], max(answers[t], 0.0)
         if math.isnan(threshold):

@@ -53,12 +53,7 @@ def learn_true_online(d: Demons, block: int, cumulants: F64, values: F64) -> Non
     at, norm = block * info["lane_stride"], info["previous_norm"]
     r, gamma_next, decay, gain, v_old = transition(d, block, cumulants)
     g, a, e, b = load(lanes, at + G), load(lanes, at + A), load(lanes, at + E), load(lanes, at + B)
-    v, zx = load(lanes, at + WX), load(lanes, at + ZX)
-    if info["action_values"]:
-        v, zx = _dots(d, block, False, info["action"], g, e)
-        for action in range(info["n_values"]):
-            store(lanes, at + OLD_VALUES + action * WIDTH, _dots(d, block, True, action, g, e)[0])
-
+    v, zx = _evaluate_actions(d, block, g, e) if info["action_values"] else (load(lanes, at + WX), load(lanes, at + ZX))
     alpha = step_size(d, block, gain * norm)
     g, a, zx = g * decay, a * decay, zx * decay
     dense = not info["direct"] and 2 * d.counts[CHANGE] > info["n_features"]
@@ -88,13 +83,28 @@ def learn_true_online(d: Demons, block: int, cumulants: F64, values: F64) -> Non
 
     target = r + gamma_next * answer(d, block, values)
     delta = where(gain > 0, target - v_old, 0)
+    _keep(lanes, at, g, a, e + delta * g, b + delta * a, wx + delta * zx, zx)
+    take_stock(d, block, target - v, gain)
+
+
+@part
+def _evaluate_actions(d: Demons, block: int, g: Lanes, e: Lanes) -> tuple[Lanes, Lanes]:
+    """Note each action's value at the newest features. Returns w.x and z.x of the action that was taken."""
+    info = d.info[0]
+    at = block * info["lane_stride"]
+    for action in range(info["n_values"]):
+        store(d.lanes, at + OLD_VALUES + action * WIDTH, _dots(d, block, True, action, g, e)[0])
+    return _dots(d, block, False, info["action"], g, e)
+
+
+@part
+def _keep(lanes: F32, at: int, g: Lanes, a: Lanes, e: Lanes, b: Lanes, wx: Lanes, zx: Lanes) -> None:
     store(lanes, at + G, g)
     store(lanes, at + A, a)
-    store(lanes, at + E, e + delta * g)
-    store(lanes, at + B, b + delta * a)
-    store(lanes, at + WX, wx + delta * zx)
+    store(lanes, at + E, e)
+    store(lanes, at + B, b)
+    store(lanes, at + WX, wx)
     store(lanes, at + ZX, zx)
-    take_stock(d, block, target - v, gain)
 
 
 @part

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -78,7 +79,7 @@ class ExoCortex:
 
         `bonus` is how much reward reaching them is worth. By default it is the span of the values learned so far.
         """
-        if key not in range(self.advice.options) or not self.advice.backups:
+        if not isinstance(key, Integral) or key not in range(self._keys()):
             raise CoAgentError(f"There is no key {key!r}: this planner has {self._keys()} of them, numbered from 0.")
         if len(goal) != len(self.mind.signals) or all(level is None for level in goal):
             raise CoAgentError(f"A goal lists all {len(self.mind.signals)} signals, with a reading for at least one.")
@@ -86,8 +87,8 @@ class ExoCortex:
             check_number("A goal's reading", 0 if level is None else level, -1e30, 1e30)
         intensity = self._intensity(bonus)
         self.play({})
-        self.mind.aims[key] = np.array(goal, np.float64)
-        self.mind.options[key].pinned = True
+        self.mind.aims[int(key)] = np.array(goal, np.float64)
+        self.mind.options[int(key)].pinned = True
         set_key(self.mind, int(key), intensity)
 
     def play(self, chord: Mapping[int, float], bonus: float | None = None) -> None:

@@ -18,7 +18,7 @@ class HollowEnv(gymnasium.Env[Any, Any]):
 
     coagent_settings = SETTINGS
 
-    def __init__(self, timing: str = "fixed", steps: int = EPISODE_STEPS) -> None:
+    def __init__(self, timing: str = "fixed", steps: int = EPISODE_STEPS, render_mode: None = None) -> None:
         check_number("steps", steps, 1, 10_000_000)
         self._timing, self._steps = timing, int(steps)
         self.observation_space = gymnasium.spaces.MultiDiscrete([CELLS, WARM_STEPS, 2])

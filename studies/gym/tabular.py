@@ -14,7 +14,7 @@ from studies.worlds.tabular import ENDED, move, pick
 class TabularEnv(gymnasium.Env[Any, Any]):
     """Observations are the world's whole numbers. The tables hold none for a goal, so the last step repeats one."""
 
-    def __init__(self, world: str) -> None:
+    def __init__(self, world: str, render_mode: None = None) -> None:
         self.world = load_world(world)
         self._observations = self.world.observations.astype(np.int64)
         self.observation_space = gymnasium.spaces.MultiDiscrete(self._observations.max(axis=0) + 1)

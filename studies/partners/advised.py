@@ -124,9 +124,7 @@ def next_hint(pair: Pair, world: TabularWorld, rng: np.random.Generator) -> tupl
         return ABSENT, NONE
     if run.hint == PREDICTIONS:
         return predict_reward(pair, mind.setup[0].discount), NONE
-    advised, _, _, curious = watch(
-        mind, world.observations[run.state], run.action, run.reward, run.ended, run.steps >= 0
-    )
+    advised, _, _, curious = watch(mind, world.observations[run.state], run.action, run.reward, run.ended, True)
     if run.hint == SHUFFLED:
         cell = int(rng.random() * mind.state[0].used)
         return advise(mind, cell)[0], NONE if curious == NONE else action_to_explore(mind, cell)
@@ -156,12 +154,8 @@ def rehearse(pair: Pair, rng: np.random.Generator) -> None:
     """One-step Expected Sarsa on remembered steps."""
     run, player, past, setup = pair.run[0], pair.player, pair.past, pair.player.setup[0]
     slot = run.steps % len(past)
-    past[slot, 0], past[slot, 1], past[slot, 2], past[slot, 3] = (
-        pair.features[0],
-        pair.features[1],
-        run.action,
-        run.ended,
-    )
+    past[slot, 0], past[slot, 1] = pair.features[0], pair.features[1]
+    past[slot, 2], past[slot, 3] = run.action, run.ended
     pair.past_rewards[slot] = run.reward
     for _ in range(run.rehearsals if run.steps else 0):
         after = (slot - int(rng.random() * min(run.steps, len(past) - 1))) % len(past)

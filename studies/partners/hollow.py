@@ -17,13 +17,13 @@ def play_hollow(player: Sarsa, wind: Bools, tokens: Bools, rng: np.random.Genera
     """Learn through episodes whose wind and tokens are given as (episodes, steps + 1), and return their points."""
     points, situation = np.zeros(len(wind)), np.zeros(1, np.int64)
     for episode in range(len(wind)):
-        cell, heat, reward = np.int64(FIRE), np.int64(0), 0.0
+        cell, heat, reward = FIRE, 0, 0.0
         interrupt(player)
         for t in range(wind.shape[1]):
             situation[0] = ((cell * WARM_STEPS + heat) * 2 + wind[episode, t]) * 2 + tokens[episode, t]
             action = sarsa_step(player, situation, reward, False, rng.random())
             if t + 1 < wind.shape[1]:
-                cell, heat, reward = walk(cell, heat, action, wind[episode, t + 1])  # type: ignore[assignment, arg-type]
+                cell, heat, reward = walk(cell, heat, action, wind[episode, t + 1])
                 points[episode] += reward
     return points
 

@@ -20,7 +20,7 @@ def walk(mind: Mind, world: TabularWorld, state: int, steps: int, randomness: fl
         restart = state == ENDED
         if restart:
             state = pick(world.start, rng.random())
-        action, _, _, curious = watch(mind, world.observations[state], action, reward, restart, step >= 0)
+        action, _, _, curious = watch(mind, world.observations[state], action, reward, restart, True)
         if step == steps:
             break
         action = action if curious == NONE else curious

@@ -39,10 +39,8 @@ def run_sweep(
             failed, reused = _run_missing(plan, journal, workers, scheduler)
             return Swept(write_table(plan, journal, table), failed, reused)
     except OSError as error:
-        raise CoAgentError(
-            f"The sweep stopped: {error}. See that the disk has room and that no other program has {table.name} open, "
-            "then run it again. Finished trials are kept."
-        ) from error
+        reason = str(error.strerror or error).rstrip(".")
+        raise CoAgentError(f"{reason}. The trials in {path} are kept: run the sweep again to go on.") from error
 
 
 def _run_missing(plan: Plan, journal: Journal, workers: int, scheduler: str | None) -> tuple[list[Failure], int]:

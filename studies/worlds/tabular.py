@@ -1,7 +1,7 @@
 """A finite decision problem as tables, and its compiled dynamics."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -26,11 +26,10 @@ def tabulate(
     start: Mapping[State, float],
     actions: int,
     outcomes: Callable[[State, int], Iterable[tuple[float, State | None, float]]],
-    observe: Callable[[State], Sequence[float]] | None = None,
 ) -> TabularWorld:
     """Tables for every state that can be reached. `outcomes` gives (chance, next state or None for the end, reward).
 
-    Without `observe`, a state is its own observation: a number or a tuple of numbers.
+    A state is its own observation: a number or a tuple of numbers.
     """
     states, table = list(start), []
     numbers = {state: number for number, state in enumerate(states)}
@@ -46,13 +45,9 @@ def tabulate(
     for number, action in np.ndindex(shape[:2]):
         for index, (chance, following, reward) in enumerate(table[number][action]):
             at = number, action, index
-            chances[at], successors[at], rewards[at] = (
-                chance,
-                ENDED if following is None else numbers[following],
-                reward,
-            )
-    seen: list[Any] = states if observe is None else [observe(state) for state in states]
-    observations = np.array(seen, np.float64).reshape(len(states), -1)
+            chances[at], rewards[at] = chance, reward
+            successors[at] = ENDED if following is None else numbers[following]
+    observations = np.array(states, np.float64).reshape(len(states), -1)
     return TabularWorld(
         chances, successors, rewards, np.array([start.get(state, 0.0) for state in states]), observations
     )

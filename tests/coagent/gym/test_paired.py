@@ -189,6 +189,7 @@ def test_pictures_need_a_sense_function_and_can_keep_their_shape():
         ({"cues": FALL, "sense": max}, "signals must list"),
         ({"cues": FALL, "signals": ["x", "y"], "sense": lambda seen, _: seen}, "sense must return 2"),
         ({"cues": FALL, "signals": ["x"], "sense": lambda seen, _: {"x": 1}}, "sense must return 1"),
+        ({"cues": {"fall": Cue("terminated", lead_s=0.3)}}, "give rate_hz"),
         ({"cues": FALL["fall"]}, "a name"),
         ({"cues": FALL, "partner": "pole"}, "address"),
         ({"advice": Advice(3)}, "does not fit"),

@@ -75,3 +75,8 @@ def test_playing_through_the_wrapper_is_the_experiments_compiled_shortcut():
     cue, _, lasting = our_tokens(np.array([winds]), 0)
     assert (cue | lasting).tolist() == [tokens]
     assert points_with(np.array([winds]), np.array([tokens]), 0).tolist() == [points]
+
+
+@pytest.mark.parametrize("name", ["RiverSwim", "AbstractFrostHollow"])
+def test_an_environment_that_draws_nothing_takes_the_usual_keyword(name):
+    assert gymnasium.make(f"coagent/{name}-v0", render_mode=None).render_mode is None

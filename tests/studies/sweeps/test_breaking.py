@@ -94,7 +94,7 @@ def test_a_full_disk_is_named_and_the_sweep_goes_on_afterwards(sweep, room):
     program = f"{limit}; from coagent.cli import main; sys.exit(main(['sweep', 'grid.toml']))"
     stopped = subprocess.run([sys.executable, "-B", "-c", program], capture_output=True, text=True)
     assert stopped.returncode == 2
-    assert "disk has room" in stopped.stderr
+    assert "File too large. The trials in" in stopped.stderr
     assert not TABLE.exists()
     saved = len(whole_lines())
     assert 0 < saved == sweep(grid)["reused"]
