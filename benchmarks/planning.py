@@ -66,7 +66,7 @@ def forage() -> None:
 
 
 if __name__ == "__main__":
-    step_costs("river-swim")
+    step_costs("access-control")
     step_costs("four-rooms")
     step_costs("four-rooms", steps=10 * STEPS)
     step_costs("taxi", one_hot=True)

@@ -84,9 +84,11 @@ class RecipeLearner:
         """
         if z.shape != (len(holds), self._n_signals) or not len(holds) == len(dt_s) == len(restart):
             raise CoAgentError("The recipe needs every signal, a condition, a time and a restart for each row.")
-        arguments = (self._horde.demons, self._plan, self._state, z, holds, dt_s, restart, bool(learn))
-        wanted, strength, self.answers = kernels.run_recipe(*arguments)
-        return wanted, strength
+        indices, results = np.empty(1 + (1 + 2 * self._n_signals) * kernels.TILINGS, np.int64), np.empty((4, len(z)))
+        stream = z, holds, dt_s, restart, bool(learn)
+        kernels.run_recipe(self._horde.demons, self._plan, self._state, *stream, indices, results)
+        wanted, strength, self.answers, _ = results
+        return wanted > 0, strength
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         return {"state": self._state, **self._horde.arrays()}

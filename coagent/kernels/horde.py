@@ -31,6 +31,27 @@ def learn(d: Demons, first: int, last: int, cumulants: F64, values: F64) -> None
         _learn_block(d, block, cumulants, values)
 
 
+@kernel(inner=True, _nrt=False)
+def step_inside(
+    d: Demons,
+    indices: I64,
+    magnitudes: F64,
+    cumulants: F64,
+    action: int,
+    probability: float,
+    restart: bool,
+    values: F64,
+) -> bool:
+    """`step` for compiled callers alone, which then need not compile its way in from Python."""
+    n_demons = d.question.shape[1]
+    if len(cumulants) != n_demons or len(values) != n_demons * d.info[0]["n_values"]:
+        return False
+    if not stage(d, indices, magnitudes, int(action), float(probability), bool(restart)):
+        return False
+    learn(d, 0, len(d.live), cumulants, values)
+    return True
+
+
 @kernel(_nrt=False)
 def step(
     d: Demons,
@@ -48,13 +69,7 @@ def step(
     demon, and `values` one for each demon and value; both are contiguous. Returns False, with nothing changed, if an
     argument is out of range.
     """
-    n_demons = d.question.shape[1]
-    if len(cumulants) != n_demons or len(values) != n_demons * d.info[0]["n_values"]:
-        return False
-    if not stage(d, indices, magnitudes, int(action), float(probability), bool(restart)):
-        return False
-    learn(d, 0, len(d.live), cumulants, values)
-    return True
+    return step_inside(d, indices, magnitudes, cumulants, action, probability, restart, values)
 
 
 @kernel(_nrt=False)

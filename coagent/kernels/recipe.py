@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from coagent.kernels.demons import DISCOUNT, TRACE_DECAY, Demons
-from coagent.kernels.horde import step
+from coagent.kernels.horde import step_inside
 from coagent.kernels.jit import F64, I64, Bools, Records, kernel
 
 BIAS, OSCILLATOR, BIT_CASCADE, TRACE, TILES = range(5)
@@ -108,23 +108,35 @@ def _keep_time(plans: Records, state: F64, holds: float, dt_s: float, restart: b
         state[LENGTH] += state[FADE] * dt_s * plan["rate_hz"] if learn else 0.0
 
 
-@kernel()
+@kernel(_nrt=False)
 def run_recipe(
-    d: Demons, plans: Records, state: F64, z: F64, holds: F64, dt_s: F64, restart: Bools, learn: bool
-) -> tuple[Bools, F64, F64]:
-    """Whether the cue is wanted, how strongly, and the demon's answer, for each row. Changes `d` and `state`."""
-    plan, indices, numbers = plans[0], np.empty(1 + (1 + 2 * z.shape[1]) * TILINGS, np.int64), np.empty(2)
-    wanted, strength, answers = np.empty(len(z), np.bool_), np.empty(len(z)), np.empty(len(z))
+    d: Demons,
+    plans: Records,
+    state: F64,
+    z: F64,
+    holds: F64,
+    dt_s: F64,
+    restart: Bools,
+    learn: bool,
+    indices: I64,
+    results: F64,
+) -> None:
+    """Write four rows of `results`: whether the cue is wanted, how strongly, the demon's answer and its cumulant.
+
+    Changes `d` and `state`. `indices` is room for the active features.
+    """
+    plan, wanted, strength, answers, cumulants = plans[0], results[0], results[1], results[2], results[3]
     for t in range(len(z)):
         _keep_time(plans, state, holds[t], dt_s[t], restart[t], learn)
         steps, happening = dt_s[t] * plan["rate_hz"], state[HOLDS] > 0
         if plan["countdown"]:
-            numbers[0], d.question[DISCOUNT, 0] = steps + 0 * holds[t], 0.0 if happening else 1.0
+            cumulants[t], d.question[DISCOUNT, 0] = steps + 0 * holds[t], 0.0 if happening else 1.0
         else:
-            numbers[0], d.question[DISCOUNT, 0] = steps * holds[t], plan["discount"] ** steps
+            cumulants[t], d.question[DISCOUNT, 0] = steps * holds[t], plan["discount"] ** steps
         d.question[TRACE_DECAY, 0] = plan["trace_decay"] ** steps
         active = indices[: _represent(plans, state, z[t], dt_s[t], restart[t], indices)]
-        step(d, active, numbers[:0], numbers[:1], 0, 1.0, restart[t] or not learn, answers[t : t + 1])
+        now = slice(t, t + 1)
+        step_inside(d, active, cumulants[:0], cumulants[now], 0, 1.0, restart[t] or not learn, answers[now])
 
         threshold, answer = plan["threshold"], max(answers[t], 0.0)
         if math.isnan(threshold):
@@ -134,4 +146,3 @@ def run_recipe(
         if passed or happening:
             state[HOLD_S] = 0.0 if happening else plan["hold_s"]
         wanted[t] = not happening and (passed or state[HOLD_S] * plan["rate_hz"] > EDGE)
-    return wanted, strength, answers

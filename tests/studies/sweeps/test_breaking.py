@@ -108,7 +108,8 @@ def damaged(data, rng):
     return data[:at] + insert + data[at + rng.choice([0, 1, 1, 30, len(data)]) :]
 
 
-def test_a_damaged_journal_never_gives_a_wrong_outcome(tmp_path):
+def test_a_damaged_journal_never_gives_a_wrong_outcome(tmp_path, monkeypatch):
+    monkeypatch.setattr(os, "fsync", lambda _: None)  # or the test would mostly wait for the disk
     path, rng = tmp_path / "fuzzed.journal", random.Random(0)
     outcomes = {f"key{k}": {"number": k / 7, "curve": [k / 3, float("inf")]} for k in range(10)}
     with open_journal(path, "code", "refuse") as journal:
