@@ -4,6 +4,8 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
+import numpy as np
+
 from coagent.errors import CoAgentError
 from coagent.recordings import timing
 from coagent.recordings.columns import Columns
@@ -57,9 +59,10 @@ def _turn_round(columns: Columns, names: Sequence[str]) -> None:
 def _at_other_rates(columns: Columns, rising: dict[str, Floats], asked: str | None) -> list[str]:
     """Where each sensor has a time column before its own, leave out the sensors whose rows are other moments."""
     names = list(columns.named)
-    places = [names.index(name) for name in names if name in rising]
+    places = [names.index(name) for name in names if name in rising and (np.diff(rising[name][:20]) > 0).all()]
     groups = {names[first]: names[first + 1 : end] for first, end in pairwise([*places, len(names)])}
-    units = {(*timing.named_units(name), *columns.named[name].units) for name in groups}
+    # Steps can be compared between columns that name the same unit, or that have the same name.
+    units = {(*timing.named_units(name), *columns.named[name].units) or name.rstrip("_0123456789") for name in groups}
     if len(groups) < 2 or not all(groups.values()) or len(units) > 1 or (asked and asked not in groups):
         return []
     steps = {name: timing.ticks_per_row(rising[name]) for name in groups}

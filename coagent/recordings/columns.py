@@ -125,8 +125,8 @@ class Columns:
         """Set aside the columns that are ignored, and that of the episodes."""
         names = list(self.named)
         for pattern in hints.ignore:
-            found = [name for name in names if fnmatchcase(name, pattern)] or [match(pattern, names, self.aliases)]
-            self.left_out |= dict.fromkeys(filter(None, found), "ignored")
+            found = [name for name in names if fnmatchcase(name, pattern)]
+            self.left_out |= dict.fromkeys(found or filter(None, [match(pattern, names, self.aliases)]), "ignored")
         for wanted in [hints.roles["episode"]] if "episode" in hints.roles else EPISODE_NAMES:
             if not self.episode and (name := match(wanted, names, self.aliases)) and name not in self.left_out:
                 self.episode, self.left_out[name] = name, "episodes"

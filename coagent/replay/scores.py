@@ -61,7 +61,7 @@ class Score:
             self._onsets.popleft()
 
     def events(self, warned: bool) -> Floats:
-        return np.array(self.events_s)[np.array(self.warned) == warned]
+        return np.compress(np.array(self.warned) == warned, np.array(self.events_s, np.float64))
 
     @property
     def events_to_learn(self) -> int | None:

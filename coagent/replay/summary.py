@@ -52,8 +52,8 @@ def advice(outcome: Outcome, name: str) -> list[str]:
     notes = []
     if cue.lead_s == "auto":
         notes.append(
-            f"The lead is automatic, from {leads_s[0]:.4g} to {leads_s[-1]:.4g} s. It moves only with a partner's reward, "
-            "and a recorded partner cannot react to other cues than it got. To compare leads, replay with each."
+            f"The lead is automatic, from {leads_s[0]:.4g} to {leads_s[-1]:.4g} s. It moves only with a partner's "
+            "reward, and a recorded partner cannot react to new cues. To compare leads, replay with each."
         )
     if score.counts["merged"]:
         notes.append(_merged(cue.when, leads_s[0] if cue.rearm_s is None else cue.rearm_s, score, recording))
@@ -113,4 +113,6 @@ def print_outcome(outcome: Outcome) -> None:
         print()
     if outcome.errors:
         print_table(PREDICTION_HEADER, prediction_rows(outcome))
+    if outcome.agent.settings.rankings or outcome.agent.settings.advice:
+        print_text("Rankings and advice are not scored here. --outputs writes them for every row.")
     contents.print_notes(gap_notes(outcome))

@@ -116,7 +116,7 @@ def _write(
     surface: pygame.Surface, column: pygame.Rect, style: Style, name: str, gauge: float | None, record: str
 ) -> None:
     unit, x, width = column.height, column.x, column.width
-    small = max(round(0.115 * unit), SMALLEST_TEXT)
+    small = max(round(0.09 * unit), SMALLEST_TEXT)
     record = record if unit >= 80 else ""
     name_height, words_height = max(0.2 * unit, SMALLEST_TEXT + 2) * bool(name), 0.33 * unit
     gauge_height, record_height = 0.11 * unit * (gauge is not None), 1.25 * small * bool(record)

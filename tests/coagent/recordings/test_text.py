@@ -96,6 +96,7 @@ SAME = {
         )
     },
     "date and time apart": text("date,time,load,grip", times=MOMENTS.strftime("%Y-%m-%d,%H:%M:%S.%f")),
+    "two clocks apart": text("time,load,elapsed,grip", "{t},{x},{ms},{g}"),
     "totals of several kinds": CLEAN + "\nMean,5,6\nStDev,1,1\nEnd of data\n",
     "spare separators on one line": CLEAN.replace("\n1.0,", ",,,\n1.0,"),
     "zero bytes after a power cut": CLEAN + "\0" * 300,

@@ -73,15 +73,16 @@ def test_a_saved_agent_goes_on_with_counts_for_this_recording_alone(replay):
     assert "lacks one of the co-agent's signals" in replay("fewer.csv", "--agent", "arm.agent", status=2)
 
 
-def test_a_recorded_stream_gives_the_outputs_that_the_service_gave(replay, tmp_path):
-    cues, served = {"contact": Cue("load > 0.15", 0.3)}, []
+@pytest.mark.parametrize("lead_s", [0.3, "auto"])
+def test_a_recorded_stream_gives_the_outputs_that_the_service_gave(replay, tmp_path, lead_s):
+    cues, served = {"contact": Cue("load > 0.15", lead_s)}, []
     with (
         private_service(record=tmp_path / "streams") as address,
         Client(["position", "load"], 30, cues=cues, partner="arm", address=address) as client,
     ):
         for row, (time_s, position, load) in enumerate(arm(700).to_numpy().tolist()):
             extras = {"time_s": time_s if row % 9 else None, "restart": row == 300, "learn": not 400 < row < 450}
-            served.append(client.step([position if row % 7 else None, load], **extras).cues["contact"])
+            served.append(client.step([position if row % 7 else None, load], reward=-load, **extras).cues["contact"])
     (stream,) = (tmp_path / "streams").rglob("*.stream")
     record = replay(stream, "--outputs", "steps.parquet")
     steps = pd.read_parquet("steps.parquet")
@@ -129,6 +130,11 @@ def test_showing_a_file_loads_no_compiler(replay):
     program = "import sys; from coagent.cli import main; main(['replay', 'arm.csv']); print('numba' in sys.modules)"
     shown = subprocess.check_output([sys.executable, "-c", program]).split()
     assert (shown[0], shown[-1]) == (b"1,800", b"False")
+
+
+def test_an_empty_settings_file_is_not_passed_over(replay):
+    Path("empty.toml").touch()
+    assert "asks no question" in replay("arm.csv", "--settings", "empty.toml", status=2)
 
 
 def test_a_slow_recording_is_not_taken_for_milliseconds(replay):
@@ -180,6 +186,8 @@ def test_the_documented_commands_run(replay, capsys):
     commands = re.findall(r"^coagent (replay .*)", page, re.M)
     assert [main(shlex.split(command)) for command in commands] == [0] * 6
     assert "contact: 0.3 s before abs(load) > 0.15" in capsys.readouterr().out
+    exec(re.findall(r"```python\n(.*?)```", page, re.S)[0], {})
+    assert "'events': 30" in capsys.readouterr().out
 
 
 @pytest.mark.skipif(not RECORDINGS.is_dir(), reason="the public recordings are not beside the project")
