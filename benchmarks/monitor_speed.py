@@ -9,6 +9,7 @@ is used. The monitor keeps up while a frame takes under 33 ms. "Later" is once i
 import math
 import os
 import time
+from contextlib import redirect_stdout
 
 from coagent.reports.terminal import print_table
 from coagent.senses.device import plain_output
@@ -48,7 +49,7 @@ class Feed:
         self.last = outputs[-1]
         return outputs
 
-    def newest(self, partner):
+    def latest(self, partner):
         return self.last
 
 
@@ -80,7 +81,8 @@ def time_cue(settings):
             return []
 
     feed = Feed(settings)
-    return cpu_ms(lambda: relay(Follower(feed, "arm"), [Brief()], [], None), 1) / feed.steps
+    with redirect_stdout(None):
+        return cpu_ms(lambda: relay(Follower(feed, "arm"), [Brief()], [], None), 1) / feed.steps
 
 
 def main():

@@ -148,7 +148,7 @@ def main():
     parts = {part.__name__: part for part in (target, formats, sizes, length)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("parts", nargs="*", default=["target", "formats"])
-    parser.add_argument("--minutes", type=float, default=2)
+    parser.add_argument("--minutes", type=float, default=1)
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         for part in args.parts:

@@ -1,7 +1,7 @@
 """Following one partner on the service, and passing its outputs to cue devices."""
 
 from collections.abc import Sequence
-from time import perf_counter
+from time import perf_counter, time
 from typing import IO
 
 import msgspec
@@ -46,10 +46,10 @@ class Follower:
         received = self.listener.receive(timeout_s)
         self.partner = self.partner or self._only_partner(received)
         received = [output for output in received if output.partner == self.partner]
-        newest = None if self.partner is None else self.listener.latest(self.partner)
-        if newest is not None:
-            # Asking for the latest takes in whatever has come meanwhile.
-            if not newest.stale and newest is not (received[-1] if received else self.latest):
+        self.latest = received[-1] if received else self.latest
+        # Asking the listener skips all but the last of what has come meanwhile, so it is asked only when in doubt.
+        if self.partner and not _is_fresh(self.latest) and (newest := self.listener.latest(self.partner)):
+            if not newest.stale and newest is not self.latest:
                 received.append(newest)
             self.latest = newest
         return received
@@ -71,6 +71,10 @@ class Follower:
         if known and self.partner not in known:
             return str(unknown_name("partner", self.partner, known))
         return f"Waiting for samples from {self.partner}."
+
+
+def _is_fresh(output: Output) -> bool:
+    return isinstance(output, Published) and 0 <= time() - output.published_at < output.stale_after_s / 2
 
 
 def parse_directions(words: str) -> tuple[Direction | None, ...]:

@@ -8,6 +8,7 @@ from importlib.metadata import entry_points, version
 from importlib.util import find_spec
 from time import perf_counter
 
+from coagent.errors import install_command
 from coagent.senses.checkup.findings import Finding, timing
 
 LIBRARIES = ("numpy", "numba", "pandas", "scipy", "matplotlib", "zmq", "coagent.senses.sdl")
@@ -32,7 +33,7 @@ def check_install() -> Iterator[Finding]:
     yield _libraries()
     present = [extra for extra, module in EXTRAS.items() if find_spec(module)]
     absent = [extra for extra in EXTRAS if extra not in present]
-    hint = f' Add one with pip install ".[NAME]": {", ".join(absent)}.' if absent else ""
+    hint = "".join(f"\n  For {extra}: {install_command(extra)}" for extra in absent)
     yield Finding("extras", "note", f"Installed: {', '.join(present) or 'none'}.{hint}")
     yield _plugins()
 

@@ -59,6 +59,17 @@ def test_a_partner_that_goes_quiet_is_lost_and_a_newcomer_does_not_take_its_plac
     assert capsys.readouterr().out.splitlines() == ["Cueing arm.", "Waiting for samples from arm."]
 
 
+def test_outputs_that_arrive_while_the_follower_looks_are_not_lost(monkeypatch):
+    class Hasty(Scripted):
+        def latest(self, partner):
+            return self.receive(0)[-1]  # as the real listener does
+
+    monkeypatch.setattr("coagent.senses.relay.time", lambda: 0.1)
+    batches = [[published(0, a=False)], [published(0.01, a=True), published(0.02, a=False)], [published(0.03, a=False)]]
+    follower = Follower(Hasty(list(batches)), "arm")
+    assert [follower.receive(0) for _ in batches] == batches
+
+
 def test_late_cues_are_told_of_once(capsys, monkeypatch):
     monkeypatch.setattr(Scripted, "delay_s", 1.2)
     relayed(*([published(at, a=at % 2 == 0)] for at in range(5)))
