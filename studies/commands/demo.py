@@ -26,7 +26,7 @@ def run(args: argparse.Namespace) -> int:
         raise CoAgentError(f"--plot needs a .png, .svg or .pdf file in a folder that exists, not {args.plot}.")
     if args.first_seed < 0 or (args.players is not None and args.players < 1):
         raise CoAgentError("--players must be 1 or more, and --first-seed 0 or more.")
-    print("Starting the co-agent service.", file=sys.stderr)
+    print("Starting the co-agent service, for simulated players of Frost Hollow.", file=sys.stderr)
 
     from studies.demo.show import show_demo
 

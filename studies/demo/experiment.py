@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
-from coagent.cues.recipe import RecipeLearner
 from coagent.outputs import Output
 from coagent.service.client import Client
 from studies.blocks.aids import Aid, Learner
@@ -36,12 +35,6 @@ MEASURES = {
 class Sampled(Learner[Client]):
     def step(self, world: World) -> Output | None:
         return None if world.steps % round(world.rate_hz / SAMPLE_RATE_HZ) else super().step(world)
-
-
-def compile_recipe() -> None:
-    """Fill the kernel cache with the recipe's part, so that the service need not compile that after its own."""
-    (cue,) = FrostHollow().recipe_settings().cues.values()
-    RecipeLearner(cue, 1, SAMPLE_RATE_HZ).run(np.zeros((1, 1)), np.zeros(1), np.ones(1), np.ones(1, bool), True)
 
 
 def trial(seed: int, aid: str, timing: Timing, address: str) -> dict[str, Any]:
@@ -80,5 +73,5 @@ def demo_experiment(timing: Timing, address: str) -> Experiment:
         quick=length,
         default=length,
         full=length,
-        max_workers=1,
+        max_workers=2,  # one plays while the service answers the other
     )
