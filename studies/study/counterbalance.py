@@ -1,9 +1,8 @@
 """Balanced orders, and seeds that are the same on every machine and library version."""
 
 import hashlib
-from typing import Literal
 
-Assignment = Literal["within", "between"]
+ASSIGNMENTS = ("within", "between")
 
 
 def derive_seed(*parts: int | str) -> int:
@@ -22,12 +21,12 @@ def williams_square(size: int) -> list[tuple[int, ...]]:
     return rows + [row[::-1] for row in rows] if size % 2 and size > 1 else rows
 
 
-def orders(conditions: int, assignment: Assignment) -> list[tuple[int, ...]]:
+def orders(conditions: int, assignment: str) -> list[tuple[int, ...]]:
     """One balanced round of orders. Between participants, an order is a single condition."""
     return williams_square(conditions) if assignment == "within" else [(only,) for only in range(conditions)]
 
 
-def order_for(slot: int, conditions: int, assignment: Assignment, seed: int) -> tuple[int, ...]:
+def order_for(slot: int, conditions: int, assignment: str, seed: int) -> tuple[int, ...]:
     """The order in a slot, counted from 1.
 
     Every round of slots holds each order once, shuffled afresh. So a study that stops after any whole round is

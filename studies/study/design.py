@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from coagent.errors import CoAgentError, unknown_name
 from coagent.settings.limits import check_number, check_text
-from studies.study.counterbalance import Assignment
+from studies.study.counterbalance import ASSIGNMENTS
 from studies.study.wording import Wording
 
 FORMAT = 1
@@ -129,7 +129,7 @@ class Design(Table, frozen=True):
     title: str = "Study"
     authors: tuple[str, ...] = ()
     participants: int = 24
-    assignment: Assignment = "within"
+    assignment: str = "within"
     blocks: int = 1  # of each condition, one after another
     reset_agent: bool = False
     break_s: float = 20
@@ -149,6 +149,8 @@ class Design(Table, frozen=True):
             )
         check_text("title", self.title, 200)
         check_number("seed", self.seed, -1e18, 1e18)
+        if self.assignment not in ASSIGNMENTS:
+            raise unknown_name("assignment", self.assignment, ASSIGNMENTS)
         check_number("participants", self.participants, 1, MAX_PARTICIPANTS)
         check_number("The number of conditions", len(self.conditions), 1, MAX_CONDITIONS)
         check_number("blocks", self.blocks, 1, 100)

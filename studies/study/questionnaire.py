@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 from pathlib import Path
 from statistics import fmean
-from typing import Literal
 
 from msgspec import Struct, structs
 
-from coagent.errors import CoAgentError
+from coagent.errors import CoAgentError, unknown_name
 from coagent.files import read_toml
 from coagent.settings.limits import check_number, check_text
 
+KINDS = ("rating", "text")
 MAX_ITEMS = 200
 MAX_POINTS = 21
 MAX_ANSWER_LENGTH = 1000
@@ -25,10 +25,14 @@ class Item(Struct, frozen=True, forbid_unknown_fields=True):
     text: str
     name: str = ""
     heading: str = ""
-    kind: Literal["rating", "text"] = "rating"
+    kind: str = "rating"
     labels: tuple[str, ...] = ()
     reverse: bool = False
     subscale: str = ""
+
+    def __post_init__(self) -> None:
+        if self.kind not in KINDS:
+            raise unknown_name("kind of item", self.kind, KINDS)
 
 
 class Questionnaire(Struct, frozen=True, forbid_unknown_fields=True):

@@ -17,6 +17,7 @@ def conditions(**second):
     [
         ({"task": "bel"}, "Did you mean 'bell'"),
         ({"partcipants": 3}, "partcipants"),
+        ({"assignment": "Within"}, "Did you mean 'within'"),
         ({"format": 2}, "Upgrade"),
         ({"participants": 10**6}, "participants must be"),
         ({"options": {"dela_s": 1}}, "Did you mean 'delay_s'"),

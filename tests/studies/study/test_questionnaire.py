@@ -35,6 +35,7 @@ def test_reversed_items_subscales_and_skips(tmp_path):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
+        ('items = [{text = "a", kind = "Text"}]', "Did you mean 'text'"),
         ("items = []", "number of items"),
         ('items = ["a"]\nhighest = 100', "2 to 21"),
         ('items = ["a"]\nlabels = ["1", "2", "3", "4", "5"]', "5 labels do not spread evenly over 7 points"),
