@@ -1,4 +1,4 @@
-"""Light, shade and the score card, for views."""
+"""Light, shade and scores, for views."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -36,3 +36,10 @@ def score_card(surface: pygame.Surface, points: int, share_played: float) -> Non
     drawing.text(surface, "Points", (806, 40), 16, theme.MUTED, "midleft")
     drawing.text(surface, str(points), (930, 39), 28, theme.TEXT, "midright", bold=True)
     drawing.bar(surface, pygame.Rect(806, 64, 124, 6), int(10 * share_played) / 10, theme.MUTED)
+
+
+def tally_and_clock(surface: pygame.Surface, tally: str, left_s: float) -> None:
+    """At the top left and right, for a task in which a stopwatch gives nothing away."""
+    drawing.text(surface, tally, (24, 48), 30, anchor="midleft", bold=True)
+    minutes, seconds = divmod(max(round(left_s), 0), 60)
+    drawing.text(surface, f"{minutes}:{seconds:02}", (936, 48), 30, theme.MUTED, "midright")

@@ -5,6 +5,7 @@ from coagent.senses import drawing, theme
 from coagent.senses.sdl import pygame
 from prosthesis.arm.bento import SHOULDER
 from prosthesis.simulation.view import draw_arm
+from studies.tasks.art import tally_and_clock
 from studies.tasks.blind_sweep.world import SweepWorld
 from studies.tasks.task import View
 
@@ -13,13 +14,15 @@ SCENE = pygame.Rect(16, 96, 928, 428)
 
 
 class SweepView(View):
+    world: SweepWorld
+
     def __init__(self, world: SweepWorld, duration_s: float, sighted: bool) -> None:
-        self._world = world
+        super().__init__(world)
         self._duration_s = duration_s
         self._sighted = sighted
 
     def draw(self, surface: pygame.Surface, shown: Output, time_s: float) -> None:
-        world = self._world
+        world = self.world
         surface.fill(theme.BACKGROUND)
         if self._sighted or time_s < GLIMPSE_S:
             draw_arm(surface, SCENE, world.mechanism, SHOULDER, time_s - world.time_s)
@@ -29,6 +32,4 @@ class SweepView(View):
         for side in (-1, 1):
             colour = theme.ACCENT if side * world.drive > 0 else theme.RAISED
             drawing.arrow(surface, (SCENE.centerx + 390 * side, SCENE.centery), (side, 0), 44, colour)
-        drawing.text(surface, f"Sweeps {len(world.trials)}", (24, 48), 30, anchor="midleft", bold=True)
-        minutes, seconds = divmod(max(round(self._duration_s - time_s), 0), 60)
-        drawing.text(surface, f"{minutes}:{seconds:02}", (936, 48), 30, theme.MUTED, "midright")
+        tally_and_clock(surface, f"Sweeps {len(world.trials)}", self._duration_s - time_s)
