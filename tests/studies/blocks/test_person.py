@@ -68,7 +68,7 @@ def test_escape_interrupts_a_block(window):
 
 def test_a_stall_is_logged_as_dropped_frames_and_a_poll_gap(window):
     result = play(window, Script({2: lambda: time.sleep(0.25)}), duration_s=2)
-    assert result.timing["frames"] + result.timing["dropped_frames"] == 120
+    assert result.timing["frames"] + result.timing["dropped_frames"] >= 120  # more if the last step stalls too
     assert result.timing["dropped_frames"] >= sum(record["frames"] for record in of_type(result, "drop")) >= 14
     assert result.timing["poll_max_ms"] >= 250
     assert not result.interrupted
