@@ -174,7 +174,7 @@ def dense(options):
     for name, state, update in alberta_paths(options.peer_horde):
         theirs.append(jax_microseconds(state, update, xs, cumulants, options.clock))
         print(f"  {name}: {theirs[-1]:,.0f} us", flush=True)
-    mine = {rule: ours(rule, DENSE_FEATURES, xs, cumulants, options) for rule in ("td", "swift", "gq", "idbd")}
+    mine = {rule: ours(rule, DENSE_FEATURES, xs, cumulants, options) for rule in ("td", "swift", "gq")}
     for rule, cost in mine.items():
         print(f"    {rule:6}{cost:8,.0f} us {min(theirs) / cost:6.1f}x the fastest, {theirs[1] / cost:.1f}x TIDBD")
     return all(min(theirs) / mine[rule] >= 2 for rule in ("td", "swift", "gq"))

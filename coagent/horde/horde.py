@@ -65,8 +65,9 @@ class Horde(Learned):
         memory = Memory(chosen, self._design, question, first, is_greedy)
         super().__init__(memory, (*self._each, self.n_actions) if action_values else self._each)
         self._crew = Crew(threads, len(self.demons.live))
-        self._nanoseconds = chosen.nanoseconds * len(self.demons.live)  # for each active feature
+        self._nanoseconds = chosen.nanoseconds * len(self.demons.live)  # for each weight that a block visits
         self._most_alone = 2 * WORTHWHILE_NS / self._nanoseconds if self._crew.threads > 1 else np.inf
+        self._visits_traces = self._crew.threads > 1 and not self.demons.info[0]["lazy"]
 
     def step(
         self,
@@ -118,11 +119,13 @@ class Horde(Learned):
     def _step(
         self, indices: I64, sizes: F64, cumulants: F64, action: int, probability: float, restart: bool, values: F64
     ) -> None:
-        d = self.demons
-        if len(indices) < self._most_alone:
+        d, visited = self.demons, len(indices)
+        if self._visits_traces:
+            visited = max(visited, d.live.item(len(d.live) // 2, 0))
+        if visited < self._most_alone:
             accepted = kernels.step(d, indices, sizes, cumulants, action, probability, restart, values)
         elif accepted := kernels.begin_step(d, indices, sizes, action, probability, restart):
-            nanoseconds = self._nanoseconds * len(indices)
+            nanoseconds = self._nanoseconds * visited
             self._crew.share(lambda first, last: kernels.finish_step(d, first, last, cumulants, values), nanoseconds)
         if not accepted:
             inputs.check_features(indices, sizes, self.n_features)

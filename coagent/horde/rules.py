@@ -13,7 +13,7 @@ class Rule:
     kind: type[Demons]
     row: int  # float32s for each block and weight
     step_size: float  # the default: a share of the automatic one, or the first value of a learned one
-    nanoseconds: float  # roughly, for each block and active feature; decides whether threads can pay
+    nanoseconds: float  # roughly, for each block and weight visited; decides whether threads can pay
     step_size_at: int | None = None  # where a row keeps its own step size
     meta_step_size: float = 0.0
     correction_ratio: float = 0.0
@@ -22,11 +22,11 @@ class Rule:
     shrink: float = 0.999
 
 
-_AUTOSTEP = Rule(gradient.Gradient, gradient.ADAPTIVE_ROW, 0.1, 15, gradient.ALPHA, 0.01, normalised=True)
+_AUTOSTEP = Rule(gradient.Gradient, gradient.ADAPTIVE_ROW, 0.1, 13, gradient.ALPHA, 0.01, normalised=True)
 RULES = {
     "td": Rule(true_online.TrueOnline, true_online.ROW, 0.1, 1.5),
-    "swift": Rule(swift.Swift, swift.ROW, 0.01, 15, swift.ALPHA, 1e-3),
-    "gq": Rule(gradient.Gradient, gradient.ROW, 0.2, 10, correction_ratio=0.1),
+    "swift": Rule(swift.Swift, swift.ROW, 0.01, 13, swift.ALPHA, 1e-3),
+    "gq": Rule(gradient.Gradient, gradient.ROW, 0.2, 6, correction_ratio=0.1),
     "idbd": replace(_AUTOSTEP, step_size=0.05, normalised=False),
     "autostep": _AUTOSTEP,
 }

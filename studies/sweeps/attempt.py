@@ -7,7 +7,7 @@ from pathlib import Path
 
 from studies.experiments.jobs import Job, Outcome, run_job
 
-WORKER_DIED = "Its worker died, perhaps for lack of memory."
+WORKER_DIED: Outcome | str = "Its worker died, perhaps for lack of memory."
 
 
 @cache
