@@ -16,6 +16,7 @@ import msgspec
 import pandas as pd
 
 from coagent.errors import CoAgentError
+from coagent.files import replacing
 from coagent.reports.tables import write_csv
 from studies.analysis.methods import methods
 from studies.analysis.tables import WHERE, Tables, read_tables
@@ -190,17 +191,18 @@ def _write_signals(plan: Plan, journal: Path, stems: dict[tuple[int, int], Path]
             *_, start = run
         elif isinstance(start, BlockStart) and start.block != PRACTICE and (start.block, start.attempt) in stems:
             steps = cast(Iterator[Step], run)
-            _write_steps(plan.setups[start.condition].settings, steps, f"{stems[start.block, start.attempt]}_stim")
+            _write_steps(plan, start.condition, steps, f"{stems[start.block, start.attempt]}_stim")
 
 
-def _write_steps(settings: dict[str, Any], steps: Iterator[Step], stem: str) -> None:
-    first = next(steps)
-    with gzip.GzipFile(f"{stem}.tsv.gz", "wb", compresslevel=4, mtime=0) as packed, BufferedWriter(packed) as file:
+def _write_steps(plan: Plan, condition: str, steps: Iterator[Step], stem: str) -> None:
+    settings, first = plan.setups[condition].settings, next(steps)
+    # BIDS wants neither a name nor a time in the gzip header.
+    with replacing(Path(f"{stem}.tsv.gz")) as raw, BufferedWriter(gzip.GzipFile("", "wb", 4, raw, mtime=0)) as file:
         for step in chain([first], steps):
             file.write(msgspec.json.encode(step.values)[1:-1].replace(b",", b"\t").replace(b"null", b"n/a") + b"\n")
     described = {signal: {"Description": "A signal of the task."} for signal in settings["signals"]}
     sidecar = {"SamplingFrequency": settings["rate_hz"], "StartTime": first.time_s, "Columns": settings["signals"]}
-    write_stored(Path(f"{stem}.json"), described | sidecar)
+    write_stored(Path(f"{stem}.json"), described | sidecar | {"TaskName": plan.task_title})
 
 
 def _write_phenotype(tables: Tables, folder: Path) -> None:

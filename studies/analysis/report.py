@@ -72,7 +72,7 @@ def _interval(middle: float, low: float, high: float) -> str:
 
 def _counts(tables: Tables, withdrawn: int, declined: int) -> list[tuple[str, Any]]:
     analysed = int(tables.participants["included"].sum())
-    kind = "simulated participants" if tables.sealed.simulated else "participants"
+    kind = ("simulated participant" if tables.sealed.simulated else "participant") + "s" * (analysed != 1)
     counts = [(f"{kind} analysed", analysed), ("excluded", len(tables.participants) - analysed)]
     if not tables.sealed.simulated:
         counts += [("withdrawn", withdrawn), ("declined", declined)]
