@@ -103,7 +103,6 @@ def target(folder, minutes):
     small, hour = folder / "small.csv", folder / "hour.csv"
     make_frame(30 * RATE_HZ).to_csv(small, index=False)
     make_frame(3600 * RATE_HZ).to_csv(hour, index=False)
-    replay(small, "--report", folder / "report.html", lead_s=0.5)  # compiles
     everything = ["--report", folder / "report.html", "--outputs", folder / "steps.csv", "--save", folder / "a.agent"]
     rows = [
         ["Python, importing pandas", *measure("-c", "import pandas")],
@@ -151,6 +150,8 @@ def main():
     parser.add_argument("--minutes", type=float, default=1)
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
+        make_frame(RATE_HZ).to_csv(first := Path(name, "first.csv"), index=False)
+        replay(first, "--report", first.with_suffix(".html"), lead_s=0.5)  # compiles
         for part in args.parts:
             parts[part](Path(name), args.minutes)
 
