@@ -1,8 +1,8 @@
 """Round trips through `coagent serve`, beside a bare pyzmq echo in the same run.
 
 Each agent has one cue and up to 16 predictions, and meets an event every 63 samples. The echo is a REP socket in
-another process that returns the same request bytes. Contenders alternate in blocks, at the same pace, so that all meet
-the same machine. A time runs from sending a sample to having its reply.
+another process that returns the same request bytes. It runs at the same pace, half before the service's partners come
+and half after they have left, so that no save slows it. A time runs from sending a sample to having its reply.
 
 "added" is the service's median less that of the same steps on a local agent, in echo round trips. "wire" partners are
 plain sockets, each with a stream of its own. They take evenly spaced turns, and send on time whether or not they have
@@ -33,7 +33,6 @@ from coagent.service.live import LiveClient
 from coagent.service.messages import Bye, Hello, Step, extend
 from coagent.service.private import service_process
 
-BLOCKS = 4
 PRACTICE = 400  # samples before any timing, so that every agent is already cueing
 ROWS = 10_000
 MORE, EVENTS, READABLE = map(int, (zmq.SNDMORE, zmq.EVENTS, zmq.POLLIN))
@@ -85,7 +84,7 @@ SUITES = {
     "clients": [Case("LiveClient", 1000), Case("Listener", 500), Case("Listener", 100, signals=256)],
     "sizes": [Case("Client", 0, 1, signals, encoding) for signals in (1, 64, 256) for encoding in ENCODE],
     "crowds": [
-        *(Case("wire", 100, partners) for partners in (1, 8, 32)),
+        *(Case("wire", 100, partners) for partners in (1, 8, 16, 24, 32)),
         Case("wire", 100, 32, visitors=True),
         *(Case("wire", 100, 32, disk=disk) for disk in ("none", "record")),
     ],
@@ -127,7 +126,7 @@ class Caller:
             self.last = self.call(self.rows[self.taken % ROWS])
             self.times.append(time.perf_counter() - began)
             self.taken += 1
-        self.seconds += time.perf_counter() - start
+        self.seconds += max(time.perf_counter() - start, (self.taken - first) / rate_hz if rate_hz else 0)
 
 
 class Crowd:
@@ -195,42 +194,50 @@ class Crowd:
             del self.sent_at[descriptor]
 
 
-def callers(stack, case, address, echo_address):
+def peers(stack, case, echo_address, rows):
+    """What the service is compared with."""
+    if case.client == "wire":
+        return {"echo": Crowd(stack, echo_address, case, rows)}
+    echo, frame = connect(stack, zmq.REQ, echo_address), ENCODE[case.encoding](Step(rows[0], partner="p0", seq=1))
+    return {
+        "echo": Caller(lambda _: (echo.send(frame), echo.recv()), case, rows),
+        "local": Caller(CoAgent.from_settings(case.settings).step, case, rows),
+    }
+
+
+def partners(stack, case, address, rows):
+    if case.client == "wire":
+        return Crowd(stack, address, case, rows)
     kind = LiveClient if case.client == "LiveClient" else Client
     client = kind(case.settings, partner="p0", address=address, encoding=case.encoding)
     stack.callback(client.close, forget=True)
-    step, rows, echo = client.step, case.rows(), connect(stack, zmq.REQ, echo_address)
     if case.client == "Listener":  # from sending a sample to hearing its output published
         listener = stack.enter_context(Listener(address, partner="p0"))
         while not listener.receive(0.05):
             client.step(rows[0])
-        step = lambda row: client.step(row) and listener.receive(1.0)[-1]  # noqa: E731
-    frame = ENCODE[case.encoding](Step(rows[0], partner="p0", seq=1))
-    calls = {
-        "local": CoAgent.from_settings(case.settings).step,
-        "echo": lambda _: (echo.send(frame), echo.recv()),
-        "service": step,
-    }
-    contenders = {name: Caller(call, case, rows) for name, call in calls.items()}
+        listener.receive(0.05)
+        return Caller(lambda row: client.step(row) and listener.receive(1.0)[-1], case, rows)
+    caller = Caller(client.step, case, rows)
     client.explain()  # which waits until a LiveClient has caught up
-    return contenders
+    return caller
 
 
-def measure(case, address, echo_address, service, seconds):
+def measure(case, address, echo_address, process, seconds):
+    rows, megabytes = case.rows(), []
     with ExitStack() as stack:
-        if case.client == "wire":
-            places, rows = {"echo": echo_address, "service": address}, case.rows()
-            contenders = {name: Crowd(stack, place, case, rows) for name, place in places.items()}
-        else:
-            contenders = callers(stack, case, address, echo_address)
-        if case.visitors:
-            stack.enter_context(script(VISITORS, address))
-        megabytes = []
-        for _ in range(BLOCKS):
-            for contender in contenders.values():
-                contender.run(seconds / BLOCKS)
-            megabytes.append(service.memory_info().rss / 1e6)
-        return [*describe(case), *summarise(case, **contenders), f"{megabytes[0]:.0f}, {megabytes[-1]:.0f}"]
+        others = peers(stack, case, echo_address, rows)
+        for other in others.values():
+            other.run(seconds / 2)
+        with ExitStack() as visit:
+            service = partners(visit, case, address, rows)
+            if case.visitors:
+                visit.enter_context(script(VISITORS, address))
+            for _ in range(2):
+                service.run(seconds / 2)
+                megabytes.append(f"{process.memory_info().rss / 1e6:.0f}")
+        for other in others.values():
+            other.run(seconds / 2)
+    return [*describe(case), *summarise(case, service=service, **others), ", ".join(megabytes)]
 
 
 def describe(case):
@@ -256,11 +263,11 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--suite", choices=SUITES, default="targets")
     parser.add_argument("--case", type=int, nargs="*", help="only these rows of the suite, counted from 0")
-    parser.add_argument("--seconds", type=float, default=3.0, help="for each contender in each case")
+    parser.add_argument("--seconds", type=float, default=2.5, help="for each contender in each case")
     args = parser.parse_args()
     cases = [case for row, case in enumerate(SUITES[args.suite]) if not args.case or row in args.case]
     columns = "client;encoding;partners;signals;disk;Hz;held;echo;service;local;added;late;timely;MB"
-    caption = "Microseconds: median, p99. MB: the service's memory after the first block, and the last."
+    caption = "Microseconds: median, p99. MB: the service's memory halfway, and at the end."
     table = Table(*columns.split(";"), caption=caption, box=None)
     with tempfile.TemporaryDirectory() as folder, script(ECHO) as echo_port:
         for disk in dict.fromkeys(case.disk for case in cases):
