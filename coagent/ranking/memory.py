@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from coagent.errors import CoAgentError
 from coagent.kernels.jit import F64, I64, Bools
-from coagent.kernels.ranking_memory import PAST, SIGNAL, STATE, TRANSITIONS, rank
+from coagent.kernels.ranking_memory import NOW, PAST, SIGNAL, SLOTS, STATE, rank
 
 FULL_WEIGHT_SIGNALS = 32  # more share this much weight at first, or no two moments would look alike
 
@@ -17,12 +17,12 @@ class Memory:
     def __init__(self, options: int, signals: int) -> None:
         self._signals = np.zeros(signals, SIGNAL)
         self._signals["log_weight"] = math.log(min(1, FULL_WEIGHT_SIGNALS / signals))
-        self._keys = np.zeros((signals, TRANSITIONS), np.float32)
-        self._past = np.zeros(TRANSITIONS, PAST)
+        self._keys = np.zeros((signals, SLOTS), np.float32)
+        self._past = np.zeros(SLOTS, PAST)
         self._state = np.zeros(1, STATE)
         self._opinions = np.zeros((3, options))
         self._regrets = np.zeros(3)
-        self._work = np.empty(TRANSITIONS, np.float32)
+        self._work = np.empty(SLOTS, np.float32)
 
     def run(self, rows: F64, uses: I64, restart: Bools, repeats: bool, learn: bool) -> F64:
         chances = np.empty((len(rows), self._opinions.shape[1]))
@@ -36,7 +36,5 @@ class Memory:
 
     def check(self) -> None:
         after = self._past["after"]
-        if not (
-            0 <= self._state["stored"][0] <= TRANSITIONS and 0 <= after.min() <= after.max() < self._opinions.shape[1]
-        ):
+        if not (0 <= self._state["stored"][0] <= NOW and 0 <= after.min() <= after.max() < self._opinions.shape[1]):
             raise CoAgentError("A saved ranking holds transitions that cannot be.")

@@ -52,6 +52,27 @@ def test_a_stray_option_does_not_lose_the_place():
     assert np.flatnonzero(~right(sequence, stream(sequence))[12:]).tolist() == [37 - 12]
 
 
+def with_effects(sequence, effective):
+    """The rows of `stream`, whose hint flips after each use that is `effective`, in a way that tells nothing."""
+    return stream(sequence, (np.cumsum([0, *effective[:-1]]) % 2)[:, None])
+
+
+def test_fidgets_that_change_nothing_do_not_lose_the_place():
+    rng, sequence, meant = np.random.default_rng(2), [], []
+    for name in ROUTINE * 12:
+        if len(sequence) > 16 and rng.random() < 0.4:
+            sequence.append(rng.choice([other for other in NAMES if other not in (name, sequence[-1])]))
+            meant.append(False)
+        sequence.append(name)
+        meant.append(True)
+    assert right(sequence, with_effects(sequence, meant))[meant][16:].mean() > 0.95
+
+
+def test_an_option_that_never_changes_the_signals_keeps_its_place_in_a_routine():
+    sequence = ROUTINE * 12
+    assert right(sequence, with_effects(sequence, [name != "c" for name in sequence]))[48:].all()
+
+
 @pytest.mark.parametrize("distractors", [3, 200])
 def test_a_signal_that_tells_what_comes_is_found_among_noise(distractors):
     sequence = at_random(80)
