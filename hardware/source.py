@@ -79,6 +79,7 @@ class Source(ABC):
             self._stack = stack.pop_all()
         if emulate:
             self.description += " (emulated)"
+            self.slow_hint = "An emulated device shares this machine's processor. Close other programs."
 
     @abstractmethod
     def _open(self, request: Request, stack: ExitStack) -> None:

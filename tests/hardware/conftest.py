@@ -12,6 +12,9 @@ def address():
 
 
 @pytest.fixture(autouse=True)
-def quick_close(monkeypatch):
-    """pyserial sleeps for 0.3 s after it closes a socket."""
+def short_waits(monkeypatch):
+    """pyserial sleeps for 0.3 s after it closes a socket, and silence is otherwise borne for a second."""
+    monkeypatch.setattr("hardware.udp.patience_s", lambda _: 0.3)
+    monkeypatch.setattr("hardware.servos.roster.RETRY_S", 0.2)
+    monkeypatch.setattr("hardware.servos.arm.REOPEN_S", 0.1)
     monkeypatch.setattr("serial.urlhandler.protocol_socket.time", mock.Mock())

@@ -1,5 +1,4 @@
 import json
-import math
 import re
 import signal
 import subprocess
@@ -7,16 +6,19 @@ import sys
 import time
 from functools import partial
 from itertools import takewhile
+from types import SimpleNamespace
 
 import pytest
 
-from coagent import CoAgentError, Cue
+from coagent import CoAgentError
 from coagent.cli import build_parser, main
+from coagent.outputs import Output
 from coagent.service.inspector import Inspector
 from coagent.service.live import LiveClient
+from coagent.settings.agent import Settings
 from hardware.attaching.loop import Feed
 from hardware.attaching.questions import own_questions, settings_for
-from hardware.source import Sample, Source, open_source
+from hardware.source import Sample, open_source
 from prosthesis.arm.cues import standard_cues
 from tests.hardware.servos.bench import on_bench
 from tests.rigs import running, wait_for
@@ -134,30 +136,25 @@ def test_a_check_shows_the_signals_and_needs_no_service(capsys):
     assert report["rate_hz"] == pytest.approx(report["samples"] / report["seconds"])
 
 
-class Flood(Source):
-    """Far more samples than any service could take."""
+def test_a_stream_that_outruns_the_co_agent_is_thinned_and_says_so(monkeypatch):
+    def read(timeout_s=0.0):
+        clock.now_s += 0.01
+        return [Sample(clock.now_s + i / 2000, [0.0]) for i in range(20)]
 
-    problem = None
+    def step(values, time_s):
+        clock.free_s = max(clock.free_s, clock.now_s) + 1 / 500
+        client.backlog_s = clock.free_s - clock.now_s
+        return Output()
 
-    def _open(self, request, stack):
-        self.signals, self.rate_hz, self._sent = tuple(f"c{i}" for i in range(32)), 50_000.0, 0
-        self._start_s = time.perf_counter()
-
-    def read(self, timeout_s=0.0):
-        time.sleep(0.01)
-        first, self._sent = self._sent, int((time.perf_counter() - self._start_s) * self.rate_hz)
-        return [Sample(i / self.rate_hz, [math.sin(i / 9000)] * 32) for i in range(first, self._sent)]
-
-
-@pytest.mark.slow
-def test_a_flood_is_thinned_until_its_cues_are_fresh_again(address):
-    said, source = [], Flood()
-    options = {"cues": {"peak": Cue("c0 > 0.9", 0.3)}, "partner": "flood", "address": address, "late_s": 0.5}
-    with LiveClient(source.signals, source.rate_hz, **options) as client:
-        client.wait_ready()
-        feed = Feed(source, client, said.append)
-        wait_for(lambda: feed.turn().cues["peak"].state == "ready" and any("left out" in words for words in said))
-    assert feed.thinner.skipped > 0
+    said, clock = [], SimpleNamespace(now_s=0.0, free_s=0.0)
+    monkeypatch.setattr("hardware.attaching.loop.perf_counter", lambda: clock.now_s)
+    source = SimpleNamespace(signals=("x",), rate_hz=2000, problem=None, read=read, answer=id)
+    client = SimpleNamespace(settings=Settings(("x",), 2000), step=step, latest=Output, problem=None, backlog_s=0.0)
+    feed = Feed(source, client, said.append)
+    for _ in range(2000):
+        feed.turn()
+    assert (client.backlog_s < 0.1, feed.thinner.skipped / feed.meter.samples) == (True, pytest.approx(0.8, abs=0.05))
+    assert [words[:20] for words in said] == ["Some samples are lef", "2000.0 Hz, thinned t"]
 
 
 def test_unplugging_shows_as_lost_and_replugging_recovers(address):

@@ -1,10 +1,11 @@
 import math
+import threading
 import time
 
 import pytest
 
 from hardware.servos.port import SdkPort
-from hardware.servos.roster import RETRY_S, Roster
+from hardware.servos.roster import Roster
 from tests.hardware.servos.bench import LINUX, on_bench, present, whole_reading
 from tests.rigs import wait_for
 
@@ -66,8 +67,8 @@ def test_a_silent_servo_is_asked_last_and_only_now_and_then():
     roster = Roster([1, 2, 3])
     for answered in ([], [2, 3], [2, 3]):
         roster.note(roster.to_ask(0.0), answered, 0.0)
-    assert roster.to_ask(RETRY_S / 2) == [2, 3]
-    assert roster.to_ask(RETRY_S) == [2, 3, 1]
+    assert roster.to_ask(0.1) == [2, 3]
+    assert roster.to_ask(1.0) == [2, 3, 1]
 
 
 def test_a_power_cut_is_told_and_recovered_from():
@@ -104,6 +105,18 @@ def test_unplugging_is_missing_data_and_replugging_recovers(terminal):
         bench.wire.plug_in()
         whole_reading(source.arm)
         assert source.problem is None
+
+
+def test_a_device_that_stalls_is_missing_data_until_it_wakes():
+    with on_bench("x") as bench:
+        source, awake, receive = bench.open_impatient(), threading.Event(), bench.wire.device
+        bench.wire.device = lambda data: awake.wait(60) and receive(data)
+        try:
+            assert not any(any(present(source.arm.read())) for _ in range(3))
+        finally:
+            bench.mechanism.goal_rad[0], bench.now_s = 0.5, 2.0
+            awake.set()
+        assert whole_reading(source.arm).position_rad[0] == pytest.approx(0.5, abs=0.02)
 
 
 def test_endless_noise_still_times_out():
