@@ -4,8 +4,6 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-import numpy as np
-
 from coagent.errors import CoAgentError
 from coagent.recordings import timing
 from coagent.recordings.columns import Columns
@@ -59,7 +57,7 @@ def _turn_round(columns: Columns, names: Sequence[str]) -> None:
 def _at_other_rates(columns: Columns, rising: dict[str, Floats], asked: str | None) -> list[str]:
     """Where each sensor has a time column before its own, leave out the sensors whose rows are other moments."""
     names = list(columns.named)
-    places = [names.index(name) for name in names if name in rising and (np.diff(rising[name][:20]) > 0).all()]
+    places = [names.index(name) for name in names if name in rising and timing.ticks_at_first(rising[name])]
     groups = {names[first]: names[first + 1 : end] for first, end in pairwise([*places, len(names)])}
     # Steps can be compared between columns that name the same unit, or that have the same name.
     units = {(*timing.named_units(name), *columns.named[name].units) or name.rstrip("_0123456789") for name in groups}

@@ -53,6 +53,11 @@ def rises(values: Floats, odds: int = 9) -> bool:
     return bool((steps > 0).sum() > odds * (steps < 0).sum())
 
 
+def ticks_at_first(values: Floats) -> bool:
+    """Whether each of the first rows has a time of its own."""
+    return bool((_steps(values[:20]) > 0).all())
+
+
 def is_filled(values: Floats) -> bool:
     return bool(np.isfinite(values).mean() > 0.5)
 
