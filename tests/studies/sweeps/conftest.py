@@ -1,8 +1,10 @@
 import json
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
+import psutil
 import pytest
 
 from coagent.cli import main
@@ -33,5 +35,8 @@ def start():
 
     yield start
     for process in started:
+        with suppress(psutil.NoSuchProcess):
+            for child in psutil.Process(process.pid).children(recursive=True) if process.poll() is None else ():
+                child.kill()
         process.kill()
         process.wait()

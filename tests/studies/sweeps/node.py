@@ -1,4 +1,4 @@
-"""A Dask scheduler or worker that can reach only loopback: `node.py scheduler FILE`, or `node.py worker FILE`."""
+"""A Dask scheduler or worker that can reach only loopback: `node.py scheduler|worker FILE`, or `node.py dask ...`."""
 
 import asyncio
 import sys
@@ -22,6 +22,11 @@ async def serve(role, file):
         await node.finished()
 
 
-if __name__ == "__main__":
-    sys.addaudithook(keep_to_loopback)
+sys.addaudithook(keep_to_loopback)  # also in the workers that Dask spawns, which import this file again
+if __name__ == "__main__" and sys.argv[1] == "dask":
+    from dask.cli import run_cli
+
+    del sys.argv[0]
+    run_cli()
+elif __name__ == "__main__":
     asyncio.run(serve(*sys.argv[1:]))

@@ -1,6 +1,7 @@
 """A real Dask scheduler and workers, on loopback."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -8,15 +9,19 @@ import pytest
 from tests.studies.sweeps.grids import GRID, HELD, saved_trials, until
 
 pytestmark = pytest.mark.slow
+NODE, FILE = Path(__file__).with_name("node.py"), Path("scheduler.json")
+
+
+def scheduler_address():
+    until(lambda: FILE.exists() and FILE.read_text().rstrip().endswith("}"))
+    return json.loads(FILE.read_text())["address"]
 
 
 @pytest.fixture
 def cluster(sweep, start):
     def cluster(workers):
-        node, file = Path(__file__).with_name("node.py"), Path("scheduler.json")
-        nodes = [start(node, role, file) for role in ["scheduler"] + ["worker"] * workers]
-        until(lambda: file.exists() and file.read_text().rstrip().endswith("}"))
-        return json.loads(file.read_text())["address"], *nodes
+        nodes = [start(NODE, role, FILE) for role in ["scheduler"] + ["worker"] * workers]
+        return scheduler_address(), *nodes
 
     return cluster
 
@@ -51,3 +56,12 @@ def test_a_trial_that_ends_its_worker_fails_alone(sweep, cluster, monkeypatch):
     grid = GRID.replace("seeds = 4", "seeds = 1").replace("0.2", "-1")
     record = sweep(grid, "--scheduler", cluster(2)[0], status=1)
     assert (record["finished"], record["failed"]) == (1, 1)
+
+
+def test_the_documented_commands_work_on_a_free_port(sweep, start):
+    page = (Path(__file__).parents[3] / "docs/experiments.md").read_text("utf-8")
+    scheduler, worker = re.findall(r"^dask .*", page, re.MULTILINE)
+    start(NODE, *scheduler.split(), "--port", 0, "--scheduler-file", FILE)
+    address = scheduler_address()
+    start(NODE, *re.sub(r"tcp://\S+", address, worker).split())
+    assert sweep(GRID, "--scheduler", address)["finished"] == 8
