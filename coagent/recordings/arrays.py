@@ -1,5 +1,7 @@
 """Named vectors and matrices as a table: NumPy and MATLAB files, and JSON objects of columns."""
 
+import subprocess
+import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -39,6 +41,10 @@ def read_mat(path: Path, hints: Hints) -> Table:
     from scipy.io import loadmat
 
     check_loadable(path.stat().st_size)
+    # Some damage crashes scipy's reader outright, so another process tries the file first. An exception exits with 1.
+    trial = [sys.executable, "-P", "-c", "import sys, scipy.io; scipy.io.loadmat(sys.argv[1])", str(path)]
+    if subprocess.run(trial, stdin=subprocess.DEVNULL, capture_output=True, check=False).returncode not in (0, 1):
+        raise CoAgentError("It is damaged, or too large for this machine's memory. Save it again.")
     try:
         variables = loadmat(path, simplify_cells=True)
     except NotImplementedError as error:

@@ -38,6 +38,15 @@ def damage(content, chance):
     return content
 
 
+def test_a_mat_file_that_crashes_its_library_is_refused(tmp_path):
+    WRITERS["vectors.mat"](path := tmp_path / "a.mat")
+    content = bytearray(path.read_bytes())
+    content[content.index(b"time") + 4] = 0  # the type of the first variable's numbers
+    path.write_bytes(content)
+    with pytest.raises(CoAgentError, match="damaged"):
+        read_recording(path)
+
+
 @pytest.mark.filterwarnings("error::RuntimeWarning")
 @pytest.mark.parametrize("kind", ["delimited", "other"])
 def test_a_damaged_file_is_read_or_refused(tmp_path, kind):
