@@ -38,7 +38,8 @@ def draw_curves(
         axes.fill_between(points, low, high, color=colour(index), alpha=0.18, linewidth=0)
     axes.set_xlabel(results.experiment.curve_axis)
     axes.set_ylabel(results.experiment.measures.get(measure, measure))
-    axes.legend()
+    crowded = len(axes.lines) > 4  # a long legend would hide the curves
+    axes.legend(loc="upper left" if crowded else "best", bbox_to_anchor=(1, 1) if crowded else None)
 
 
 def plot_results(results: Results) -> Figure:
