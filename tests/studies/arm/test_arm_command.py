@@ -30,7 +30,8 @@ def test_an_arm_is_driven_by_recorded_emg_and_the_calibration_is_kept(device, pa
     emg = ["--emg", str(write_emg(tmp_path / "my emg.csv")), "--sites", "biceps", "triceps"]
     kept = tmp_path / "muscles.toml"
     assert (
-        main(["arm", *device, *emg, f"--save-emg={kept}", "--seconds=0.5", "--output=light", f"--address={address}"]) == 0
+        main(["arm", *device, *emg, f"--save-emg={kept}", "--seconds=0.5", "--output=light", f"--address={address}"])
+        == 0
     )
     with Inspector(address, timeout_s=60) as service:
         assert {status.partner: status.steps for status in service.partners()}[partner] > 0
