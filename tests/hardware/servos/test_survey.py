@@ -119,5 +119,5 @@ def test_a_missing_or_wrong_port_is_explained(tmp_path):
 
 def test_a_missing_sdk_names_its_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "dynamixel_sdk", None)
-    with pytest.raises(CoAgentError, match=r"\[dynamixel\]"):
+    with pytest.raises(CoAgentError, match="dynamixel extra"):
         open_source("dynamixel", emulate=True)
