@@ -1,4 +1,4 @@
-"""Damaged and hostile bytes into every parser. COAGENT_FUZZ_CASES sets the length of a longer campaign."""
+"""Damaged and hostile bytes into every parser. COAGENT_FUZZ sets the length of a longer campaign."""
 
 import math
 import os
@@ -19,7 +19,7 @@ from hardware.lsl.timing import Smoother
 from hardware.servos.port import SdkPort
 from hardware.source import Sample
 
-CASES = int(os.environ.get("COAGENT_FUZZ_CASES", 200))
+CASES = int(os.environ.get("COAGENT_FUZZ", 200))
 MOST_BYTES = 4 << 20
 TRAPS = [b"\xff\xff", b"\xff\xff\xfd\x00", b"\xff\xff\xfd\xfd", b"\xff" * 40, b"\0", b"\x55", b"\xfe"]
 WORDS = ["nan", "inf", "-inf", "1e999", "[", "]", "-1", "-2", "0", "3", "0.5", "1_0", "9" * 5000, "1760000000.5", "\n"]
