@@ -63,11 +63,12 @@ class Case(NamedTuple):
     encoding: str = "msgpack"
     disk: str = "state"  # none, state, or record, which includes state
     visitors: bool = False  # twice a second, a new partner comes and goes, and an agent is explained
+    predictions: int = 16
 
     @property
     def settings(self):
         names, rate_hz = tuple(f"s{index}" for index in range(self.signals)), self.rate_hz or 100
-        predictions = {name: Prediction(name, horizon_s=15 / rate_hz) for name in names[:16]}
+        predictions = {name: Prediction(name, horizon_s=15 / rate_hz) for name in names[: self.predictions]}
         return Settings(names, rate_hz, {"high": Cue("s0 > 0.9", lead_s=10 / rate_hz)}, predictions)
 
     def rows(self):
@@ -87,6 +88,7 @@ SUITES = {
         *(Case("wire", 100, partners) for partners in (1, 8, 16, 24, 32)),
         Case("wire", 100, 32, visitors=True),
         *(Case("wire", 100, 32, disk=disk) for disk in ("none", "record")),
+        Case("wire", 100, 32, predictions=0),
     ],
 }
 
@@ -241,7 +243,7 @@ def measure(case, address, echo_address, process, seconds):
 
 
 def describe(case):
-    notes = case.disk + ", visitors" * case.visitors
+    notes = case.disk + ", visitors" * case.visitors + ", cue alone" * (not case.predictions)
     return [case.client, case.encoding, str(case.partners), str(case.signals), notes, str(case.rate_hz or "max")]
 
 

@@ -1,11 +1,13 @@
 """Time a step with 16 signals, one cue and 16 predictions, and the start-up of the command and the library.
 
-With --soak, also run ten million steps and show that time and memory stay flat.
+With --soak, run ten million steps and show that time and memory stay flat. With --first, time first-ever starts.
 """
 
 import argparse
+import os
 import subprocess
 import sys
+import tempfile
 import time
 
 import numpy as np
@@ -51,6 +53,13 @@ def time_command(label: str, *words: str) -> None:
     print(f"{label}: {np.median(times):.2f} s")
 
 
+def time_first_start(label: str, *words: str) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        start, empty_cache = time.perf_counter(), os.environ | {"NUMBA_CACHE_DIR": folder}
+        subprocess.run([sys.executable, *words], check=True, capture_output=True, cwd=folder, env=empty_cache)
+        print(f"{label}, with nothing compiled: {time.perf_counter() - start:.1f} s")
+
+
 def soak() -> None:
     agent, before = make_agent(100), 0
     for million in range(1, 11):
@@ -68,8 +77,14 @@ def soak() -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--soak", action="store_true")
-    if parser.parse_args().soak:
+    parser.add_argument("--first", action="store_true")
+    args = parser.parse_args()
+    if args.soak:
         soak()
+    elif args.first:
+        time_first_start("to the first step", "-c", FIRST_STEP)
+        time_first_start("the same with advice", "-c", FIRST_STEP.replace("cues=", "advice=Advice(2), cues="))
+        time_first_start("the whole of coagent demo", "-m", "coagent", "demo")
     else:
         for rate in (30, 100, 1000):
             time_steps(rate)
