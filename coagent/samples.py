@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from coagent.errors import CoAgentError, unknown_name
+from coagent.errors import CoAgentError
 from coagent.kernels.jit import F64, Bools
+from coagent.names import by_name, labelled
 
-SLOWEST, SLOW_STEPS = 300, 10  # so many times slower than the stated rate, for so many samples running
+SLOWEST, SLOW_STEPS = 300, 10  # so many times slower than the stated rate, for so many samples
 
 Values = Mapping[str, float | None] | Sequence[float | None] | ArrayLike
 
@@ -34,18 +35,6 @@ def _numbers(name: str, values: Any) -> F64:
         return np.array(values, np.float64, order="C")
     except (TypeError, ValueError, OverflowError) as error:
         raise CoAgentError(f"{name} must be numbers, with None or NaN where one is missing: {error}") from error
-
-
-def _by_name(values: Any, signals: Sequence[str]) -> list[Any]:
-    """A mapping's, series' or table's entries in signal order. A signal that is left out is missing."""
-    unknown = sorted(set(values.keys()).difference(signals), key=str)
-    if unknown and (isinstance(values, Mapping) or not all(name in values for name in signals)):
-        raise unknown_name("signal", str(unknown[0]), signals)
-    return [values.get(name) for name in signals]
-
-
-def _labelled(values: Any) -> bool:
-    return hasattr(values, "keys") and (isinstance(values, Mapping) or str in map(type, values.keys()))
 
 
 def _in_seconds(time: Any) -> Any:
@@ -79,7 +68,7 @@ def one_sample(
     reward: float | None,
     responded: bool,
 ) -> Samples:
-    row = _numbers("The values", _by_name(values, signals) if _labelled(values) else values)
+    row = _numbers("The values", by_name(values, signals) if labelled(values) else values)
     row = row if row.ndim else row[None]
     if row.shape != (len(signals),):
         raise CoAgentError(f"Expected {len(signals)} values, one for each signal, not an array of shape {row.shape}.")
@@ -104,8 +93,8 @@ def many_samples(
     values: Any, signals: Sequence[str], actions: float, restart: ArrayLike | None, **optional: ArrayLike | None
 ) -> Samples:
     """`optional` holds time_s, action, action_probability, responded and reward, each per row or None."""
-    if _labelled(values):
-        named = _by_name(values, signals)
+    if labelled(values):
+        named = by_name(values, signals)
         blank = [None] * max(np.size(column) for column in named if column is not None) if len(values.keys()) else []
         values = np.transpose(_numbers("The values", [blank if column is None else column for column in named]))
     rows = _numbers("The values", values)
@@ -127,21 +116,26 @@ def many_samples(
 
 
 class Pace:
-    """Refuses timestamps that are plainly not seconds, under which no cue could ever be timely."""
+    """Refuses timestamps that are plainly not seconds, under which no cue could ever be timely.
+
+    One gap of a likely length proves the unit, and after it long gaps are only pauses.
+    """
 
     def __init__(self, rate_hz: float, shortest_s: float) -> None:
         self._rate_hz, self._limit_s = rate_hz, max(SLOWEST / rate_hz, shortest_s)
-        self._last, self._slow = math.nan, 0
+        self._last, self._slow, self._proved = math.nan, 0, False
 
     def check(self, time_s: F64) -> None:
-        for stamp in time_s.tolist():
-            gap, self._last = stamp - self._last, stamp
-            self._slow = self._slow + 1 if gap > self._limit_s else 0
-            if self._slow >= SLOW_STEPS:
-                raise CoAgentError(
-                    f"time_s moves on by {gap:g} a sample, where {self._rate_hz:g} Hz would give "
-                    f"{1 / self._rate_hz:.3g}. Give time_s in seconds, or correct rate_hz."
-                )
+        if self._proved or not len(time_s) or math.isnan(time_s[-1]):
+            return
+        gaps = np.diff(time_s, prepend=self._last)
+        self._proved, slow = bool(((gaps > 0) & (gaps <= self._limit_s)).any()), gaps[gaps > self._limit_s]
+        self._last, self._slow = time_s[-1], self._slow + len(slow)
+        if len(slow) and self._slow >= SLOW_STEPS and not self._proved:
+            raise CoAgentError(
+                f"time_s moves on by {slow[-1]:g} a sample, where {self._rate_hz:g} Hz would give "
+                f"{1 / self._rate_hz:.3g}. Give time_s in seconds, or correct rate_hz."
+            )
 
 
 def _check(largest_action: float, actions: float, probable: bool, finite: bool) -> None:

@@ -105,3 +105,8 @@ def test_times_in_milliseconds_are_refused_until_they_are_put_right():
     assert agent.run(rows, time_s=np.arange(50) / 20)[-1] == make().run(rows, time_s=np.arange(50) / 20)[-1]
     with pytest.raises(CoAgentError, match="in seconds"):
         [agent.step(row, time_s=50 * step) for step, row in enumerate(rows)]
+
+
+def test_a_stream_that_idles_is_not_refused():
+    agent, time_s = make(), np.r_[np.arange(20) / 20, 60 * np.arange(1, 21)]
+    assert len(make().run(np.zeros((40, 4)), time_s=time_s)) == len([agent.step([0] * 4, time_s=t) for t in time_s])
