@@ -5,22 +5,32 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from coagent.conditions.parser import parse
 from coagent.errors import CoAgentError
 from coagent.kernels.agent.reporting import REPORT
 from coagent.kernels.agent.sensing import Sensed
 from coagent.kernels.agent.state import BENCH_ROWS, WORKSHOP
 from coagent.kernels.agent.stepping import Desk, Told, run_steps
-from coagent.kernels.jit import F64
+from coagent.kernels.jit import F64, Bools
 from coagent.learning.cue_state import blank_cues, inherit_cues, sound_cues
 from coagent.learning.knowledge import blank_knowledge, inherit_knowledge, sound_knowledge
 from coagent.learning.plan import Plan
+from coagent.settings.agent import Settings
+
+
+def _signals_read(settings: Settings) -> Bools:
+    reads = np.zeros((len(settings.cues), len(settings.signals)), bool)
+    for row, cue in zip(reads, settings.cues.values(), strict=True):
+        row[[settings.signals.index(name) for name in parse(cue.when, settings.signals).signals]] = True
+    return reads
 
 
 class Learner:
     def __init__(self, plan: Plan) -> None:
         self.plan, self.knowledge, self.cues = plan, blank_knowledge(plan), blank_cues(plan)
         bench, asked = np.zeros((BENCH_ROWS, self.cues.worth.shape[1]), np.float32), np.array(plan.asked, np.int64)
-        self.desk = Desk(np.zeros(1, WORKSHOP), bench, np.zeros((4, len(plan.demons))), asked.reshape(-1, 2))
+        said, reads = np.zeros((4, len(plan.demons))), _signals_read(plan.settings)
+        self.desk = Desk(np.zeros(1, WORKSHOP), bench, said, asked.reshape(-1, 2), reads)
 
     def blank(self, rows: int) -> Told:
         plan = self.plan

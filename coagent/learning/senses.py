@@ -6,14 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coagent.conditions.evaluator import Evaluator
+from coagent.kernels.agent.pulses import PULSE
 from coagent.kernels.agent.sensing import (
     CHANNEL,
-    PULSE,
     READINGS,
     TIMEKEEPER,
     VALUE,
     Sensed,
-    drop_stuck,
     keep_time,
     sense,
 )
@@ -38,23 +37,22 @@ class Senses:
         return int(self._keeper["steps"][0])
 
     def run(self, rows: F64, time_s: F64, restart: Bools, learn: bool) -> Sensed:
-        rows, dt_s, breaks = rows.copy(), np.empty(len(rows)), restart.copy()
+        dt_s, breaks = np.empty(len(rows)), restart.copy()
         keep_time(self._keeper, time_s, breaks, dt_s)
-        drop_stuck(self._keeper, self._pulses, rows, dt_s, restart)
         judged = self._conditions.with_margins(rows, dt_s, breaks)
         holds, margins = judged[0], judged[1]
         signals, direct = rows.shape[1], rows.shape[1] + margins.shape[1]
-        readings = self._sense(self._channels[:direct], rows, margins, dt_s, learn)
+        readings = self._sense(self._channels[:direct], self._pulses, rows, margins, dt_s, learn)
         if self._plan.targets:  # from clean readings, or a running mean would spread one wild value past the guard
             clean = np.where(np.isfinite(rows), readings[:, VALUE, :signals], np.nan)
             targets = self._targets.with_margins(clean, dt_s, breaks)[0]
-            derived = self._sense(self._channels[direct:], targets, margins, dt_s, learn)
+            derived = self._sense(self._channels[direct:], self._pulses[:0], targets, margins, dt_s, learn)
             readings = np.concatenate([readings, derived], axis=2)
         return Sensed(dt_s, breaks, holds, readings, restart)
 
-    def _sense(self, channels: Records, rows: F64, margins: F64, dt_s: F64, learn: bool) -> F64:
+    def _sense(self, channels: Records, pulses: Records, rows: F64, margins: F64, dt_s: F64, learn: bool) -> F64:
         readings = np.empty((len(rows), READINGS, len(channels)))
-        sense(self._keeper, channels, rows, margins, dt_s, learn, readings)
+        sense(self._keeper, channels, pulses, rows, margins, dt_s, learn, readings)
         return readings
 
     def inherit(self, old: "Senses") -> None:

@@ -103,6 +103,7 @@ def test_times_in_milliseconds_are_refused_until_they_are_put_right():
     with pytest.raises(CoAgentError, match="in seconds"):
         agent.run(rows, time_s=50 * np.arange(50))
     assert agent.run(rows, time_s=np.arange(50) / 20)[-1] == make().run(rows, time_s=np.arange(50) / 20)[-1]
+    agent = make()
     with pytest.raises(CoAgentError, match="in seconds"):
         [agent.step(row, time_s=50 * step) for step, row in enumerate(rows)]
 

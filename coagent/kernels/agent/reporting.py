@@ -3,7 +3,8 @@
 from typing import Any
 
 from coagent.kernels.agent.demons import PROGRESS
-from coagent.kernels.jit import F64, I64, kernel
+from coagent.kernels.agent.sensing import STUCK
+from coagent.kernels.jit import F64, I64, Bools, Records, kernel
 from coagent.kernels.layout import record
 
 LEARNING, READY, LOST = range(3)
@@ -24,13 +25,22 @@ REPORT = record(
 
 
 @kernel(inner=True, _nrt=False)
-def report_cue(cue: Any, out: Any) -> None:
+def in_doubt(views: Records, reads: Bools, readings: F64) -> bool:
+    """Whether a sensor seems stuck that a cue's condition `reads`, or that carries much of the cue."""
+    share = 0.0
+    for i in range(len(reads)):
+        share += readings[STUCK, i] * (reads[i] + views[i].share)
+    return share > 0.25
+
+
+@kernel(inner=True, _nrt=False)
+def report_cue(cue: Any, doubtful: bool, out: Any) -> None:
     ledger = cue.ledger
     out.on, out.probability, out.happening = ledger.on, cue.probability, cue.holds
     out.hit_rate = ledger.hits / max(ledger.hits + ledger.misses, 1e-300)
     out.false_alarm_rate = ledger.alarms / max(ledger.hits + ledger.alarms, 1e-300)
     ready = ledger.timely + ledger.averted >= 3 and out.hit_rate >= 0.5
-    out.state = LOST if cue.lost else READY if ready else LEARNING
+    out.state = LOST if cue.lost or doubtful else READY if ready else LEARNING
     out.events, out.merged, out.cues = ledger.events, ledger.merged, ledger.cues
     out.timely, out.averted, out.false_alarms = ledger.timely, ledger.averted, ledger.false_alarms
 

@@ -3,6 +3,7 @@
 import math
 from typing import Any, NamedTuple
 
+from coagent.kernels.agent.pulses import take_pulse
 from coagent.kernels.jit import F64, Bools, Records, kernel
 from coagent.kernels.layout import record
 
@@ -31,23 +32,13 @@ CHANNEL = record(
     value="f8",
     missing_s="f8",
 )
-RECALLED = 8
-PULSE = record(  # whether a signal's sensor is alive
-    latest=("f8", RECALLED),  # readings, newest first
-    count="i8",
-    repeats="f8",  # the recent share of readings that equalled one of those
-    wiggles="f8",  # and at which the curvature changed sign, as noise makes it do
-    run="i8",
-    run_s="f8",
-)
-VALUE, STANDARD, MEAN, SCALE, MISSING_S, CENTRED = range(6)  # what `sense` says of each channel
-READINGS = 6
+VALUE, STANDARD, MEAN, SCALE, MISSING_S, CENTRED, STUCK = range(7)  # what `sense` says of each channel
+READINGS = 7
 
 GAP_STEPS = 10  # a break is longer than this many usual steps, and than the shortest lead or horizon
 SETTLING = 20  # readings before the range seen so far means anything
 LARGEST = 1e30  # larger readings count as missing
 FARTHEST = 6.0  # standard deviations
-STUCK_RUN, KNOWN_PULSE, PULSE_MEMORY = 25, 100, 2000  # in readings
 
 
 class Sensed(NamedTuple):
@@ -86,34 +77,6 @@ def keep_time(keepers: Records, time_s: F64, restart: Bools, dt_s: F64) -> None:
         restart[t] |= keeper.steps == 0
         keeper.steps += 1
         dt_s[t] = dt
-
-
-@kernel(inner=True, _nrt=False)
-def stuck(pulse: Any, x: float, dt: float, restart: bool, shortest: float) -> bool:
-    """Whether a noisy sensor has frozen. One that is smooth, or keeps to a few values, may simply be at rest."""
-    latest = pulse.latest
-    pulse.run, pulse.run_s = (pulse.run + 1, pulse.run_s + dt) if x == latest[0] and not restart else (0, 0.0)
-    if pulse.run >= STUCK_RUN:
-        repeats = pulse.repeats - STUCK_RUN / min(pulse.count + 1, PULSE_MEMORY)  # less this run's own
-        return bool(pulse.count > KNOWN_PULSE and pulse.run_s > shortest and repeats < 0.1 and pulse.wiggles > 0.4)
-    wiggled, repeated = (x - 2 * latest[0] + latest[1]) * (latest[0] - 2 * latest[1] + latest[2]) < 0, False
-    for back in range(RECALLED - 1, -1, -1):
-        repeated |= x == latest[back]
-        latest[back] = latest[back - 1] if back else x
-    pulse.count += 1
-    rate = 1 / min(pulse.count, PULSE_MEMORY)
-    pulse.repeats += rate * (repeated + 1e-30 - pulse.repeats)
-    pulse.wiggles += rate * (wiggled + 1e-30 - pulse.wiggles)
-    return False
-
-
-@kernel(_nrt=False)
-def drop_stuck(keepers: Records, pulses: Records, rows: F64, dt_s: F64, restart: Bools) -> None:
-    """Make the readings of stuck sensors missing. Changes `pulses` and `rows`."""
-    for t in range(len(rows)):
-        for i in range(len(pulses)):
-            if abs(rows[t, i]) < LARGEST and stuck(pulses[i], rows[t, i], dt_s[t], restart[t], keepers[0].shortest):
-                rows[t, i] = math.nan
 
 
 @kernel(inner=True, _nrt=False)
@@ -156,10 +119,13 @@ def admit(channel: Any, x: float, slowest: float, learn: bool) -> None:
 
 
 @kernel(_nrt=False)
-def sense(keepers: Records, channels: Records, rows: F64, margins: F64, dt_s: F64, learn: bool, out: F64) -> None:
+def sense(
+    keepers: Records, channels: Records, pulses: Records, rows: F64, margins: F64, dt_s: F64, learn: bool, out: F64
+) -> None:
     """Describe every channel on every row in `out[t, :, channel]`. A missing reading repeats the last good one.
 
-    The channels are the columns of `rows`, then those of `margins`. Changes `channels`.
+    The channels are the columns of `rows`, then those of `margins`. The first ones have `pulses`.
+    Changes `channels` and `pulses`.
     """
     signals = rows.shape[1]
     for t in range(len(rows)):
@@ -170,6 +136,8 @@ def sense(keepers: Records, channels: Records, rows: F64, margins: F64, dt_s: F6
             if abs(x) < LARGEST:
                 admit(channel, x, slowest, learn)
                 channel.missing_s = 0.0
+                if i < len(pulses):
+                    take_pulse(pulses[i], x, channel.low < x < channel.high, dt_s[t], keepers[0].shortest)
             else:
                 channel.missing_s += dt_s[t]
             scale = math.sqrt(channel.variance)
@@ -178,3 +146,4 @@ def sense(keepers: Records, channels: Records, rows: F64, margins: F64, dt_s: F6
             out[t, STANDARD, i] = min(max(standard, -FARTHEST), FARTHEST)
             out[t, MISSING_S, i] = channel.missing_s if channel.count > 3 else math.inf
             out[t, CENTRED, i] = channel.value - channel.origin
+            out[t, STUCK, i] = i < len(pulses) and pulses[i].stuck

@@ -11,9 +11,9 @@ from coagent.kernels.agent.lessons import take_lessons
 from coagent.kernels.agent.looking import describe, expect, follow, forecast, weigh_signals
 from coagent.kernels.agent.pool import FEATURES, update_features
 from coagent.kernels.agent.renewal import practise, renew
-from coagent.kernels.agent.reporting import report_cue, report_predictions
+from coagent.kernels.agent.reporting import in_doubt, report_cue, report_predictions
 from coagent.kernels.agent.sensing import STANDARD, Sensed
-from coagent.kernels.jit import F32, F64, I64, Records, kernel
+from coagent.kernels.jit import F32, F64, I64, Bools, Records, kernel
 
 BIRTH_GAP = 0.1  # timescales between new features, and at least two steps
 ACTION, PROBABILITY, RESPONDED = range(3)  # what the partner reports on each step
@@ -36,6 +36,7 @@ class Desk(NamedTuple):
     bench: F32
     said: F64  # (4, demons)
     asked: I64  # (predictions, 2): where each prediction's demon is
+    reads: Bools  # (cues, signals): those in each cue's condition
 
 
 class Told(NamedTuple):
@@ -78,12 +79,11 @@ def look(every: s.Cues, c: int, readings: F64, demons: Records, sources: F64, sp
 
 @kernel(inner=True, _nrt=False)
 def conclude(cue: Any, report: Any, event: bool, looked: bool, teaching: bool, dt_s: float) -> None:
-    """Set the cue on or off, and report it."""
+    """Set the cue on or off."""
     if cue.recipe:
         cue.probability, cue.lost = report.probability, False
     cue.lost |= cue.blind
     switch(cue.ledger, report.on if cue.recipe else decide(cue, event, looked, teaching), cue.now, dt_s / cue.lead_s)
-    report_cue(cue, report)
 
 
 @kernel(_nrt=False)
@@ -120,6 +120,7 @@ def run_steps(
                 cue.waiting += 1
                 practise(pool, features, every, c, shop, desk.bench)
             conclude(cue, out.reports[t, c], event, looking, teaching, dt_s)
+            report_cue(cue, in_doubt(every.views[c], desk.reads[c], now), out.reports[t, c])
         if learn and pool.construction and not restart:
             pool.waited += min(dt_s / pool.scale_s, 0.51 * BIRTH_GAP) * pool.pace
         if pool.waited >= BIRTH_GAP:

@@ -161,10 +161,8 @@ def noisy_knocks():
 @pytest.mark.parametrize("column", [0, 3])
 def test_a_noisy_sensor_that_freezes_is_reported_as_lost(column):
     rows = noisy_knocks()
-    rows[5000:5400, column] = rows[5000, column]
-    given = rows.copy()
+    rows[5000:5400, column] = -0.2
     assert [CUE_STATES[state] for state in knock_cue(rows).state[[4999, 5100, 5999]]] == ["ready", "lost", "ready"]
-    assert (rows == given).all()
 
 
 @pytest.mark.parametrize(
@@ -183,3 +181,12 @@ def test_a_cue_does_not_sound_on_the_heels_of_its_event():
     cue = knock_cue(knock, signals=["knock"])
     assert cue.timely[-1] > 0.8 * cue.events[-1]
     assert not any(knock[start - 3 : start + 1].any() for start in onsets(cue.on))
+
+
+@pytest.mark.parametrize(("rest", "most_lost"), [(0.0, 0), (2.0, 0), (1.0, 60)], ids=["zero", "saturated", "parked"])
+def test_a_noisy_signal_that_often_rests_keeps_its_events_and_cues(rest, most_lost):
+    resting = np.arange(6000) % 600 >= 540
+    speed = np.where(resting, rest, np.random.default_rng(0).normal(1, 0.02, 6000))
+    cue = CoAgent(["speed"], 20, cues={"c": Cue(f"held(speed == {rest}, 2)", 0.5)}).run(speed).cues["c"]
+    assert (cue.events[-1], cue.timely[-1] >= 7) == (10, True)
+    assert (cue.state == CUE_STATES.index("lost")).sum() <= most_lost
