@@ -3,7 +3,7 @@
 import dataclasses
 import keyword
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,16 +12,19 @@ import numpy as np
 
 from coagent.errors import CoAgentError, unknown_name
 from coagent.files import read_toml
+from coagent.recordings.names import unique
 from coagent.recordings.read import read_recording
 from coagent.recordings.recording import Chunk, Hints, Recording
 from coagent.recordings.stream import stream_recording
 from coagent.service.streams import is_stream, read_stream
 from coagent.settings.agent import Settings
+from coagent.settings.questions import Cue, Prediction
 
 if TYPE_CHECKING:
     from coagent.agent import CoAgent
 
 Changes = Mapping[str, Any]  # some fields of `Settings`
+Unnamed = Sequence[Cue | Prediction]  # questions asked by flags
 
 QUESTIONS = ("cues", "predictions", "rankings")
 NAME = re.compile(r"`((?:[^`]|``)+)`|(?<![\w.])([^\W\d](?:[\w.]|\[\d+\])*+)(?!\s*\()")
@@ -40,6 +43,16 @@ def read_changes(path: Path) -> Changes:
 def merge(base: Changes, changes: Changes) -> Changes:
     """Questions add to those already asked, and replace any of the same name."""
     return {**base, **changes, **{kind: {**base.get(kind, {}), **changes.get(kind, {})} for kind in QUESTIONS}}
+
+
+def add(base: Changes, unnamed: Unnamed) -> Changes:
+    """Each question takes the next free name, unless it is already asked under any name."""
+    added = merge(base, {})
+    for question in unnamed:
+        kind, stem = ("cues", "warn") if isinstance(question, Cue) else ("predictions", f"{question.signal[:100]}_soon")
+        if question not in added[kind].values():
+            added[kind][unique([*added[kind], stem])[-1]] = question
+    return added
 
 
 def names_used(changes: Changes) -> list[str]:
@@ -71,7 +84,9 @@ def is_recorded_stream(path: Path) -> bool:
     return path.is_file() and is_stream(path)
 
 
-def prepare(path: Path, hints: Hints, changes: Changes, saved: Path | None = None) -> tuple[Recording, "CoAgent"]:
+def prepare(
+    path: Path, hints: Hints, changes: Changes, unnamed: Unnamed, saved: Path | None
+) -> tuple[Recording, "CoAgent"]:
     """A recorded stream starts from its own agent, unless `saved` names another."""
     from coagent.agent import CoAgent
 
@@ -80,7 +95,7 @@ def prepare(path: Path, hints: Hints, changes: Changes, saved: Path | None = Non
         raise CoAgentError(f"{path} is a recorded stream, which fixes its own signals and times. Drop those flags.")
     start = saved or (stream.start if stream else None)
     agent = CoAgent.load(start) if start else None
-    asked = merge(msgspec.structs.asdict(agent.settings), changes) if agent else changes
+    asked = add(merge(msgspec.structs.asdict(agent.settings) if agent else {}, changes), unnamed)
     if stream:
         recording = stream_recording(stream)
     else:

@@ -8,9 +8,8 @@ from typing import Any
 import msgspec
 
 from coagent.errors import CoAgentError
-from coagent.recordings.names import unique
 from coagent.recordings.recording import Hints
-from coagent.replay.prepare import Changes, is_recorded_stream, merge, read_changes
+from coagent.replay.prepare import Changes, Unnamed, add, is_recorded_stream, read_changes
 from coagent.service.streams import start_of
 from coagent.settings.limits import RATE_RANGE_HZ, check_number
 from coagent.settings.questions import Cue, Prediction
@@ -48,7 +47,7 @@ def _paired(texts: list[str], seconds: list[float], text_flag: str, seconds_flag
     return list(zip(texts, seconds * len(texts), strict=False))
 
 
-def changes_from(args: argparse.Namespace) -> Changes:
+def unnamed_from(args: argparse.Namespace) -> Unnamed:
     options = _given(args, rearm_s="rearm", miss_cost="miss_cost")
     if recipe := _given(args, representation="recipe", question="question", threshold="threshold"):
         if args.recipe is None:
@@ -58,12 +57,15 @@ def changes_from(args: argparse.Namespace) -> Changes:
         raise CoAgentError("--rearm, --miss-cost and --recipe apply to --when. In a settings file, set them by cue.")
     cues = [Cue(when, lead_s, **options) for when, lead_s in _paired(args.when, args.lead, "--when", "--lead")]
     predictions = [Prediction(*pair) for pair in _paired(args.predict, args.horizon, "--predict", "--horizon")]
-    changes = {
-        "cues": dict(zip(unique(["warn"] * len(cues)), cues, strict=True)),
-        "predictions": dict(zip(unique(f"{p.signal[:100]}_soon" for p in predictions), predictions, strict=True)),
-        **_given(args, seed="seed"),
-    }
-    return merge(read_changes(args.settings) if args.settings else {}, changes)
+    return [*cues, *predictions]
+
+
+def named_from(args: argparse.Namespace) -> Changes:
+    return {**(read_changes(args.settings) if args.settings else {}), **_given(args, seed="seed")}
+
+
+def changes_from(args: argparse.Namespace) -> Changes:
+    return add(named_from(args), unnamed_from(args))
 
 
 def check_destinations(args: argparse.Namespace) -> None:

@@ -209,3 +209,14 @@ def test_public_recordings_work_as_saved(replay, file, when, flags, rows, signal
     if file.startswith("servo"):
         assert warn["timely"] >= 110
         assert warn["cues"] <= 135
+
+
+def test_questions_from_flags_never_replace_those_of_an_agent_or_a_settings_file(replay):
+    Path("asked.toml").write_text('[cues.warn]\nwhen = "position > 0.5"\nlead_s = 0.3\n')
+    predict, again = ["--predict", "load", "--horizon"], ["--agent", "arm.agent", "--save", "arm.agent"]
+    replay("arm.csv", "--settings", "asked.toml", *ASK, *predict, 0.5, "--save", "arm.agent")
+    replay("arm.csv", *again, "--when", "position < 0.1", *ASK, *predict, 1)
+    settings = CoAgent.load("arm.agent").settings
+    conditions = {name: cue.when for name, cue in settings.cues.items()}
+    assert conditions == {"warn": "position > 0.5", "warn_2": "load > 0.15", "warn_3": "position < 0.1"}
+    assert settings.predictions == {"load_soon": Prediction("load", 0.5), "load_soon_2": Prediction("load", 1)}
