@@ -4,7 +4,9 @@ import csv
 import io
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
+from statistics import mode
 from typing import TextIO
 
 import pandas as pd
@@ -28,7 +30,7 @@ def read_delimited(path: Path, hints: Hints) -> Table:
         raise CoAgentError("It holds zero bytes, so it is not a table of text. If it is UTF-16, add --encoding utf-16.")
     lines = lines_of(sample)[: -1 if len(sample) == SAMPLE_CHARACTERS else None][:SAMPLE_LINES]
     layout = find_layout(lines)
-    rows = Rows(layout, lines[: layout.first_line], hints.decimal or layout.decimal)
+    rows = Rows(layout, lines, hints.decimal or layout.decimal)
     decimal = rows.decimal or ("," if layout.separator == ";" else None)
     return Table(rows.frames(path, hints.encoding), rows.notes, decimal=decimal, aliases=rows.names)
 
@@ -49,10 +51,17 @@ def _is_word(cell: str) -> bool:
     return cell[:1].isalpha() and not is_value(cell) and tidy(cell) not in MISSING
 
 
+def _lines_per_row(lines: list[str]) -> int:
+    """2 where every other line is blank, as Python's csv module writes on Windows."""
+    gaps = [b - a for a, b in pairwise(place for place, line in enumerate(lines) if line.strip())]
+    return 2 if gaps and min(gaps) == mode(gaps) == 2 else 1
+
+
 class Rows:
     """The lines below the header. One that is to be skipped is emptied, so that the rest keep their numbers."""
 
-    def __init__(self, layout: Layout, above: list[str], decimal: str | None) -> None:
+    def __init__(self, layout: Layout, sample: list[str], decimal: str | None) -> None:
+        above = sample[: layout.first_line]
         self.layout, self.decimal = layout, decimal
         self.names = column_names(layout)
         self.notes: list[str] = []
@@ -60,6 +69,7 @@ class Rows:
         self._above = {line for line in above if any(map(_is_word, self._split(line)))}
         self._line = layout.first_line + 1  # the number of the first line in the block
         self._short, self._first_short = 0, 0
+        self._lines_per_row, self._blanks = _lines_per_row(sample[layout.first_line :]), 0
         if (skipped := sum(line[:1].isdecimal() for line in above)) > MAX_FOOTER_LINES:
             self.notes.append(
                 f"Skipped {skipped:,} lines of numbers above line {self._line}, which do not fit the rest."
@@ -75,9 +85,12 @@ class Rows:
                 if len(following) < BLOCK_CHARACTERS:  # the last block is long, so that it holds all of any footer
                     text, following = text + following, ""
                 lines = lines_of(text)
+                dropouts = list(self._dropouts(lines)) if self.layout.width == 1 else []
                 self._drop_words(lines)
                 if not following:
                     self._drop_footer(lines)
+                for place in dropouts:
+                    lines[place] = "nan"
                 yield self._parse(lines)
                 text, self._line = following, self._line + len(lines) - 1
         if self._short:
@@ -88,6 +101,13 @@ class Rows:
 
     def _split(self, line: str) -> list[str]:
         return split(line, self.layout.separator)
+
+    def _dropouts(self, lines: list[str]) -> Iterator[int]:
+        """In a table of one column, an empty cell is a blank line."""
+        for place, line in enumerate(lines[:-1]):
+            self._blanks = 0 if line.strip() else self._blanks + 1
+            if self._blanks and self._blanks % self._lines_per_row == 0:
+                yield place
 
     def _drop_words(self, lines: list[str]) -> None:
         """Comments, and the header where it comes again. Another header would put numbers under the wrong names."""

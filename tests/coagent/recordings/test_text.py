@@ -273,3 +273,14 @@ def test_a_column_is_judged_on_the_whole_file(read, monkeypatch):
     recording = read("\n".join(["episode,late,remark", *rows]), rate_hz=10)
     assert (recording.signals, recording.episodes) == (("late",), 2)
     assert np.flatnonzero(recording.fields["restart"]).tolist() == [0, 100]
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r\r\n"])
+@pytest.mark.parametrize("empty", ["", " ", '""'])
+def test_a_blank_line_in_one_column_is_a_missing_reading(read, ending, empty, monkeypatch):
+    monkeypatch.setattr("coagent.recordings.delimited.BLOCK_CHARACTERS", 100)
+    load = LOAD.copy()
+    load[[7, *range(50, 160)]] = np.nan
+    cells = [empty if np.isnan(value) else str(value) for value in load]
+    content = ending.join(["", "load", "", *cells[:20], "# a remark", *cells[20:], "", "Done", "", "Bye", "", ""])
+    np.testing.assert_array_equal(read(content, rate_hz=50).values[:, 0], load)
