@@ -1,5 +1,6 @@
 """Named vectors and matrices as a table: NumPy and MATLAB files, and JSON objects of columns."""
 
+import re
 import subprocess
 import sys
 from collections.abc import Iterator, Mapping
@@ -15,7 +16,11 @@ from coagent.recordings.names import words
 from coagent.recordings.nesting import check_depth, from_records, numbered
 from coagent.recordings.recording import Hints, Table, check_loadable, check_size, spans
 
-RATE_NAMES = {"fs", "srate", "sfreq", "rate", "ratehz", "fps", "samplerate", "samplingrate", "samplingfrequency"}
+# Matched against a name's words. Only a plain `rate` counts, since `heart_rate` and `baud_rate` are other things.
+RATE_NAME = re.compile(
+    r"((.* )?(fs|fps|srate|sfreq|frame ?rate|sampl(e|ing) ?(rate|freq|frequency))"
+    r"|((meta|metadata|info|header|config) )?rate)( ?hz)?"
+)
 
 
 def read_npy(path: Path, hints: Hints) -> Table:
@@ -57,15 +62,16 @@ def read_mat(path: Path, hints: Hints) -> Table:
 def from_variables(variables: Mapping[str, Any]) -> Table:
     """The longest vectors and matrices side by side. A number called `fs` or the like is the rate."""
     notes: list[str] = []
-    frames, rate_hz = {}, None
+    frames, rates = {}, {}
     for name, value in _leaves(variables):
         if isinstance(value, list) and len(value) > 1:
             frames[name] = from_records(value)
         elif (array := _upright(name, value, notes)) is not None:
             frames[name] = _frame(array)
-        elif not RATE_NAMES.isdisjoint("".join(words(name)[-count:]) for count in (1, 2)):
+        elif RATE_NAME.fullmatch(" ".join(words(name))):
             number = np.asarray(value)
-            rate_hz = float(number.item()) if number.size == 1 and number.dtype.kind in "iuf" else rate_hz
+            if number.size == 1 and number.dtype.kind in "iuf":
+                rates[name] = float(number.item())
     if not frames:
         raise _no_samples(notes)
     rows = max(map(len, frames.values()))
@@ -73,7 +79,7 @@ def from_variables(variables: Mapping[str, Any]) -> Table:
         notes.append(f"These were skipped, because they do not have {rows:,} rows: {', '.join(shorter)}.")
     whole, aliases = _joined({name: frame for name, frame in frames.items() if name not in shorter})
     check_size(*whole.shape)
-    return Table((whole.iloc[part] for part in spans(*whole.shape)), notes, rate_hz, aliases=aliases)
+    return Table((whole.iloc[part] for part in spans(*whole.shape)), notes, rates, aliases=aliases)
 
 
 def _joined(frames: Mapping[str, pd.DataFrame]) -> tuple[pd.DataFrame, dict[str, list[str]]]:

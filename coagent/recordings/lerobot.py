@@ -62,7 +62,7 @@ def read_lerobot(path: Path, hints: Hints) -> Table:
     future = [key for key in numeric if key.startswith("next.")]
     keys = [key for key in numeric if key not in (*future, *COUNTERS)]
     notes = [f"These describe the next frame, so they were skipped: {', '.join(future)}."] if future else []
-    return Table(_frames(path / "data", info, keys, notes), notes, info.fps)
+    return Table(_frames(path / "data", info, keys, notes), notes, {"fps": info.fps})
 
 
 def _frames(folder: Path, info: Info, keys: list[str], notes: list[str]) -> Iterator[pd.DataFrame]:

@@ -53,12 +53,12 @@ def choose_reader(path: Path) -> Reader:
         return READERS.get(suffix, read_json if b'{"' in file.read(5) else read_delimited)
 
 
-def read_columns(path: Path, hints: Hints) -> tuple[Columns, float | None]:
-    """The columns, and any rate that the file states."""
+def read_columns(path: Path, hints: Hints) -> tuple[Columns, dict[str, float]]:
+    """The columns, and any rates that the file states."""
     reader = choose_reader(path)
     try:
         table = reader(path, hints)
-        return Columns(table, hints), table.rate_hz
+        return Columns(table, hints), table.rates
     except (CoAgentError, PermissionError):
         raise
     except UnicodeError as error:

@@ -43,7 +43,7 @@ class Table:
 
     frames: Iterable[pd.DataFrame]
     notes: list[str] = field(default_factory=list)
-    rate_hz: float | None = None  # where the file states one
+    rates: dict[str, float] = field(default_factory=dict)  # in Hz, by the names under which the file states them
     decimal: str | None = None
     aliases: dict[str, list[str]] = field(default_factory=dict)  # a joined name's parts
 

@@ -83,20 +83,32 @@ def _no_rate(columns: Columns) -> CoAgentError:
     return CoAgentError(message)
 
 
-def interpret(columns: Columns, stated_hz: float | None, hints: Hints, wanted: Collection[str]) -> Recording:
-    """`stated_hz` is a rate that the file gives in so many words."""
+def _given_rate(stated: dict[str, float], hints: Hints) -> tuple[float | None, str]:
+    """The rate to go by where there are no times, and where it is from."""
+    if hints.rate_hz:
+        return hints.rate_hz, "--rate"
+    rates = {rate_hz: name for name, rate_hz in stated.items() if rate_hz > 0}
+    if len(rates) > 1:
+        listed = ", ".join(f"{name!r} is {rate_hz:g}" for rate_hz, name in rates.items())
+        raise CoAgentError(f"It states different sampling rates: {listed:.300}. Pass the right one as --rate HZ.")
+    for rate_hz, name in rates.items():
+        return rate_hz, f"{name!r} in the file"
+    return hints.usual_rate_hz, "the co-agent's settings"
+
+
+def interpret(columns: Columns, stated: dict[str, float], hints: Hints, wanted: Collection[str]) -> Recording:
+    """`stated` has the rates that the file gives in so many words."""
     names = list(columns.named)
     spelling = {found: name for name in wanted if (found := match(name, names, columns.aliases))}
     spelling |= {name: name for name in wanted if name in names}
     roles = {role: columns.usable(name, role) for role, name in hints.roles.items() if role != "episode"}
-    rate_hz = hints.rate_hz or stated_hz or hints.usual_rate_hz
+    rate_hz, source = _given_rate(stated, hints)
     times = find_times(columns, hints, rate_hz, {*spelling, *roles.values()})
     columns.left_out |= {name: role for role, name in roles.items() if name not in spelling}
     for name in spelling.keys() & columns.left_out.keys():
         raise CoAgentError(f"The column {name!r} cannot be a signal: it is {columns.left_out[name]}.")
     if not columns.signals:
         raise CoAgentError("It has no column of numbers to learn from.")
-    source = "--rate" if hints.rate_hz else "the file" if stated_hz else "the co-agent's settings"
     if times:
         rate_hz, source = hints.rate_hz or times.clock.rate_hz, times.source
     if rate_hz is None:

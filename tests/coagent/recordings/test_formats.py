@@ -127,3 +127,17 @@ def test_a_full_disk_names_the_folder_to_change(tmp_path, monkeypatch):
     monkeypatch.setattr("tempfile.SpooledTemporaryFile.write", refuse)
     with pytest.raises(CoAgentError, match=r"no room for a working copy .* TMPDIR"):
         read_recording(tmp_path / "a.csv")
+
+
+@pytest.mark.parametrize("name", ["fs", "Rate", "rate_hz", "SamplingRate", "emg_sample_rate_Hz", "meta_rate"])
+def test_only_a_sampling_rate_is_taken_for_one(tmp_path, name):
+    np.savez(tmp_path / "a.npz", x=VALUES, **{name: 100}, heart_rate=72, learningRate=0.1, baud_rate=9600)
+    recording = read_recording(tmp_path / "a.npz")
+    assert (recording.rate_hz, recording.clock) == (100, f"{name!r} in the file")
+
+
+def test_sampling_rates_that_differ_must_be_settled(tmp_path):
+    np.savez(tmp_path / "a.npz", x=VALUES, fs=100, video_fps=30)
+    with pytest.raises(CoAgentError, match=r"'fs' is 100, 'video_fps' is 30.*--rate"):
+        read_recording(tmp_path / "a.npz")
+    assert read_recording(tmp_path / "a.npz", Hints(rate_hz=100)).rate_hz == 100
