@@ -20,6 +20,7 @@ from coagent.settings.ranking import RankingOutput
 MAX_HELD_SAMPLES = 10_000
 MESSAGES_PER_CALL = 32  # bounds the time that catching up can take from one turn of the partner's loop
 HELLO_INTERVAL_S = 1.0
+LAST_CHANCE_S = 1.0  # how long closing waits for a connection, if samples are held
 
 log = logging.getLogger(__name__)
 
@@ -93,8 +94,23 @@ class LiveClient(Attachment):
             if not self._ready and (self._refusal or not seconds_until(deadline)):
                 raise self._refusal or self._connection.silence(timeout_s)
 
+    def close(self, forget: bool = False) -> None:
+        """Deliver the samples that are held, and end the session. Any that cannot be delivered are logged."""
+        if self._connection.closed:
+            return
+        try:
+            super().close(forget)
+        finally:
+            if not forget and (lost := len(self._held) + len(self._unanswered)):
+                log.warning("%r closed, and %d of its samples were not delivered.", self.partner, lost)
+
     def _is_attached(self) -> bool:
-        return (self._ready or self._refusal is None) and super()._is_attached()
+        if not self._ready and self._refusal is not None:
+            return False
+        deadline = time.perf_counter() + min(LAST_CHANCE_S, self.timeout_s)
+        while self._held and not self._connection.is_up and seconds_until(deadline):
+            time.sleep(0.005)
+        return self._connection.is_up
 
     def _settle(self) -> None:
         deadline = time.perf_counter() + self.timeout_s

@@ -12,7 +12,7 @@ from tests.rigs import wait_for
 
 
 def test_with_no_service_every_cue_is_lost():
-    with LiveClient(SETTINGS, address=free_address()) as live:
+    with LiveClient(SETTINGS, address=free_address(), timeout_s=0.05) as live:
         output = live.step(sample(0))
         assert output.stale
         assert (output.cues["contact"].on, output.cues["contact"].state) == (False, "lost")
@@ -65,3 +65,22 @@ def test_it_finds_a_late_service_and_a_restarted_one_without_resetting_again(tmp
         with service_process(*arguments):
             wait_for(lambda: not live.step(sample(0)).stale)
             assert (live.welcome.resumed, live.welcome.steps) == (True, saved)
+
+
+def test_closing_before_the_connection_is_up_loses_nothing(address, name, monkeypatch, caplog):
+    monkeypatch.setattr("coagent.service.live.LAST_CHANCE_S", PATIENCE_S)
+    with LiveClient(SETTINGS, partner=name, address=address) as live:
+        for index in range(50):
+            live.step(sample(index))
+    with LiveClient(SETTINGS, partner=name, address=address) as live:
+        live.wait_ready()
+        assert live.welcome.steps == 50
+    assert "not delivered" not in caplog.text
+
+
+def test_closing_with_no_service_tells_what_was_lost(caplog):
+    with LiveClient(SETTINGS, address=free_address(), timeout_s=0.05) as live:
+        for index in range(3):
+            live.step(sample(index))
+    live.close()
+    assert caplog.text.count("3 of its samples were not delivered") == 1
