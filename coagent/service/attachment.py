@@ -7,7 +7,8 @@ from typing import Any, Self
 
 from msgspec.structs import replace
 
-from coagent.errors import CoAgentError, unknown_name
+from coagent.errors import CoAgentError
+from coagent.names import by_name, labelled
 from coagent.outputs import Output
 from coagent.service.addresses import DEFAULT_ADDRESS
 from coagent.service.connection import Connection
@@ -129,12 +130,8 @@ class Attachment(ABC):
 
 def _readings(values: Any, signals: tuple[str, ...]) -> list[Reading]:
     """A copy in signal order, since the caller may refill its buffer before a held sample is sent."""
-    if hasattr(values, "keys") and (isinstance(values, Mapping) or str in map(type, values.keys())):
-        names = set(values.keys())
-        if isinstance(values, Mapping) or not names.issuperset(signals):  # a table's row may have other columns too
-            for name in sorted(names.difference(signals), key=str):
-                raise unknown_name("signal", str(name), signals)
-        values = [values.get(name) for name in signals]
+    if labelled(values):
+        values = by_name(values, signals)
     elif hasattr(values, "tolist"):
         values = values.tolist()
     try:
