@@ -40,11 +40,6 @@ def cue(slot: int, count: int, level: float | None = None) -> Effect:
     return (tone if level is None else replace(tone, gain=level, pulse_hz=12 * level),)
 
 
-def cue_sample(slot: int, count: int = 1) -> Effect:
-    """Half a second of a cue's sound."""
-    return tuple(replace(tone, duration_s=0.5) for tone in cue(slot, count))
-
-
 def thud(slot: int, count: int) -> Effect:
     """An event's start: a short low knock from its cue's side."""
     return (Tone(220, 0.07, _spread(slot, count), end_hz=80, timbre=2),)

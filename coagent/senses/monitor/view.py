@@ -77,7 +77,10 @@ class View:
 
 
 def draw_header(surface: pygame.Surface, title: str, about: str, status: str, colour: theme.Colour) -> None:
-    right = drawing.text(surface, status, (SIDE.right, 29), 16, colour, "midright", True, 760).left
+    if len(drawing.wrap(status, 16, 660)) == 1:  # which leaves room for bold letters
+        right = drawing.text(surface, status, (SIDE.right, 29), 16, colour, "midright", True, 760).left
+    else:
+        right = drawing.paragraph(surface, status, pygame.Rect(SIDE.right - 760, 8, 760, 44), 13, colour, "right").left
     left = drawing.text(surface, title, (LANES.x, 28), 22, anchor="midleft", bold=True, width=340).right + 16
     drawing.text(surface, about, (left, 30), 14, theme.MUTED, "midleft", width=right - left - 16)
 

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from coagent.senses import theme
 from coagent.senses.device import plain_output
 from coagent.senses.monitor.history import History
-from coagent.senses.monitor.view import LANES, SIZE, View
+from coagent.senses.monitor.view import LANES, SIZE, View, draw_header
 from coagent.senses.sdl import pygame
 from coagent.service.messages import Explained, Published
 from coagent.settings.agent import Settings
@@ -71,3 +71,12 @@ def test_keys_reach_every_lane_and_cue_and_change_the_span():
         press(view, pygame.K_PAGEDOWN)
     press(view, pygame.K_MINUS, "-")
     assert (len(frames), view.first_lane, view.span_s) == (4, 7, 20)
+
+
+def test_a_long_status_is_shown_to_its_end():
+    frames = set()
+    for ending in "ab":
+        surface = pygame.Surface(SIZE)
+        draw_header(surface, "arm", "", f"No signal from {'a long name ' * 12}{ending}", theme.LOST)
+        frames.add(pygame.surfarray.array3d(surface).tobytes())
+    assert len(frames) == 2
