@@ -72,9 +72,9 @@ def export_bids(archive: Archive, out: Path) -> None:
     with archive.locked():
         participants = archive.participants()
         remove_drafts(archive)
-        archive.note({"type": "draft", "path": place(draft)})
         try:
             (draft / "sourcedata").mkdir(parents=True)
+            archive.note({"type": "draft", "path": place(draft)})
             _write_data_set(archive, participants, draft)
             archive.note(
                 {"type": "export", "path": place(out), "tokens": [one.enrolment.token for one in participants]}

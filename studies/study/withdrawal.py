@@ -1,5 +1,6 @@
 """Removing a participant, and every copy of their data that this program made."""
 
+import os
 import shutil
 from pathlib import Path
 from typing import NamedTuple
@@ -28,11 +29,12 @@ def withdraw(archive: Archive, participant: Participant) -> Withdrawal:
     """Each `participant.json` goes last, so that a withdrawal which fails midway can be run again."""
     outcome = Withdrawal([], [])
     with archive.locked(), participant.claimed():
-        exports = [note for note in archive.notes("export") if participant.enrolment.token in note.tokens]
-        for path in dict.fromkeys(archive.study / note.path for note in exports):
-            (outcome.cleaned if _remove_from_export(path, participant) else outcome.unreachable).append(path)
         remove_reports(archive)
         remove_drafts(archive)
+        exports = [note for note in archive.notes("export") if participant.enrolment.token in note.tokens]
+        for path in dict.fromkeys(archive.study / note.path for note in exports):
+            done = _remove_from_export(path, participant) or _is_clean(path, archive, participant)
+            (outcome.cleaned if done else outcome.unreachable).append(path)
         _empty(participant.folder)
         archive.mark_withdrawn(participant)
     shutil.rmtree(participant.folder)
@@ -50,7 +52,8 @@ def remove_drafts(archive: Archive) -> None:
     exports = [archive.study / note.path for note in archive.notes("draft") if note.path.endswith(".part")]
     reports = [draft for path in _reports(archive) for draft in path.parent.glob(f".{path.name}.*.part")]
     for draft in [*exports, *reports, *archive.folder.glob(".*.part")]:
-        _remove(draft)
+        if os.path.lexists(draft):
+            _remove(draft)
 
 
 def _reports(archive: Archive) -> list[Path]:
@@ -77,7 +80,7 @@ def _remove_from_export(export: Path, participant: Participant) -> bool:
         return False
     if read_participant(source).enrolment.token != participant.enrolment.token:
         return False
-    for table in [*export.glob("participants.tsv"), *export.glob("phenotype/*.tsv")]:
+    for table in _tables(export):
         lines = table.read_bytes().splitlines(keepends=True)
         with replacing(table) as file:
             file.writelines(line for line in lines if participant.name.encode() not in _cells(line))
@@ -87,6 +90,19 @@ def _remove_from_export(export: Path, participant: Participant) -> bool:
     _empty(source)
     shutil.rmtree(source)
     return True
+
+
+def _is_clean(export: Path, archive: Archive, participant: Participant) -> bool:
+    """Whether this is an export of this study with no trace of the participant, as an earlier try leaves it."""
+    plan, name = export / "sourcedata" / "plan.json", participant.name
+    if not plan.is_file() or plan.read_bytes() != (archive.folder / "plan.json").read_bytes():
+        return False
+    rows = (line for table in _tables(export) for line in table.read_bytes().splitlines())
+    return not any(export.rglob(name)) and not any(name.encode() in _cells(row) for row in rows)
+
+
+def _tables(export: Path) -> list[Path]:
+    return [*export.glob("participants.tsv"), *export.glob("phenotype/*.tsv")]
 
 
 def _cells(line: bytes) -> list[bytes]:

@@ -196,3 +196,31 @@ def test_a_simulated_participant_copied_among_people_is_refused(study, capsys):
     shutil.copytree(study / "simulated" / "sub-sim02", study / "data" / "sub-sim02")
     assert command("report", study) == 2
     assert "sub-sim02" in capsys.readouterr().err
+
+
+def test_an_export_to_a_bad_path_blocks_nothing(study, undrawn):
+    folder, archive = stand_in(study, "1").folder, Archive(study, simulated=False)
+    (study / "exports").touch()
+    assert command("export", study, "--bids", study / "exports" / "bids") == 2
+    assert archive.notes("draft") == []
+    archive.note({"type": "draft", "path": "exports/.bids.0.part"})  # as if the folder had since become a file
+    assert command("report", study) == command("export", study, "--bids", study / "bids") == 0
+    assert command("withdraw", study, "--participant", "1", "--yes") == 0
+    assert not folder.exists()
+
+
+def test_a_withdrawal_that_is_tried_again_knows_the_exports_that_it_cleaned(study, capsys, monkeypatch):
+    def refuse(*_):
+        raise PermissionError("The file is open.")
+
+    stand_in(study, "1")
+    for name in ("cleaned", "stripped"):
+        command("export", study, "--bids", study / name)
+    shutil.rmtree(study / "stripped" / "sourcedata" / "sub-1")
+    with monkeypatch.context() as patch:
+        patch.setattr(Archive, "mark_withdrawn", refuse)
+        assert command("withdraw", study, "--participant", "1", "--yes") == 2
+    assert command("withdraw", study, "--participant", "1", "--yes") == 0
+    said = capsys.readouterr().out
+    assert f"Removed them from the export {study / 'cleaned'}" in said
+    assert f"{study / 'stripped'}, which has moved or changed" in said
