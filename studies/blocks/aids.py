@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Generic, TypeVar
 
 import msgspec
+from msgspec.structs import replace
 
 from coagent.outputs import Output
 from studies.blocks.players import Record
@@ -82,7 +83,10 @@ class Live(Learner["LiveClient"]):
 
 
 class Yoked(Aid):
-    """Plays back what another block's aid did, from that block's records, whatever happens in this one."""
+    """Plays back another block's cues, from that block's records, whatever happens in this one.
+
+    `happening` is this block's own, as under every other aid: it drives the thud and the event markers.
+    """
 
     def __init__(self, records: Iterable[Record]) -> None:
         changes = [record for record in records if record["type"] == "aid"]
@@ -97,4 +101,7 @@ class Yoked(Aid):
         until_s = world.time_s + 0.5 / world.rate_hz
         while self._played < len(self._times_s) and self._times_s[self._played] < until_s:
             self._played += 1
-        return self._outputs[self._played - 1] if self._played else SILENT
+        output = self._outputs[self._played - 1] if self._played else SILENT
+        own = {name for name, cue in world.oracle().cues.items() if cue.happening}
+        cues = {name: replace(cue, happening=name in own) for name, cue in output.cues.items()}
+        return output if cues == output.cues else replace(output, cues=cues)

@@ -6,10 +6,11 @@ import pytest
 
 from coagent.outputs import Output
 from coagent.senses.device import plain_cue
-from studies.blocks.aids import Aid, Oracle, Yoked
+from studies.blocks.aids import Aid, Oracle, Reactive, Yoked
 from studies.blocks.loop import run_block
 from studies.blocks.players import SimulatedPlayer
 from studies.blocks.scoring import speed_measures, trial_row
+from studies.tasks.blind_sweep.task import BlindSweep
 from studies.tasks.frost_hollow.task import FrostHollow
 from studies.tasks.task import Trial
 from studies.tasks.traits import Traits
@@ -77,8 +78,23 @@ def test_a_yoked_aid_repeats_another_blocks_cues_each_time_it_is_used():
     source = play(Oracle())
     yoked = Yoked(msgspec.json.decode(msgspec.json.encode(source.records)))
     assert play(yoked).records == source.records
-    changes = [[record for record in block.records if record["type"] == "aid"] for block in (source, play(yoked, 5))]
-    assert changes[0] == changes[1]
+    starts = [[row["time_s"] for row in block.records if row.get("started")] for block in (source, play(yoked, 5))]
+    assert starts[0] == starts[1] != []
+
+
+def test_a_yoked_aid_marks_the_players_own_contacts_and_not_the_donors():
+    def sweep(aid, seed):
+        return run_block(BlindSweep(duration_s=30), seed, SimulatedPlayer(Traits(), seed), aid)
+
+    class Watched(Yoked):
+        def step(self, world):
+            output = super().step(world)
+            marks.update((cue.happening, world.oracle().cues[name].happening) for name, cue in output.cues.items())
+            return output
+
+    marks = set()
+    sweep(Watched(sweep(Reactive(), 0).records), 1)
+    assert marks == {(False, False), (True, True)}
 
 
 def test_a_stale_cue_is_not_counted_as_given():
