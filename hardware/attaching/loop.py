@@ -37,7 +37,8 @@ class Feed:
             chosen = values if self._columns is None else [values[column] for column in self._columns]
             output = self._client.step(chosen, time_s=time_s)
         output = output or self._client.latest()
-        self.thinner.note(max(self._client.backlog_s, perf_counter() - came_s), came_s)
+        backlog_s, now_s = self._client.backlog_s, perf_counter()
+        self.thinner.note(max(backlog_s, now_s - came_s), now_s)
         self._source.answer(output)
         self._report_trouble()
         self._report_progress(output)

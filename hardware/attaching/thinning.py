@@ -8,6 +8,7 @@ BEHIND_S, FAR_BEHIND_S = 0.04, 0.25
 REVIEW_S = 0.1
 CUT, DEEP_CUT, RECOVERY = 0.7, 0.3, 1.02  # at each review
 LEAST_HZ = 100.0
+SAME_SAMPLE_S = 1e-4  # two readings of when one sample was sent differ by less
 
 
 class Thinner:
@@ -19,17 +20,20 @@ class Thinner:
         self.share = 1.0
         self.skipped = 0
         self._least_share = min(LEAST_HZ / rate_hz, 1.0)
-        self._credit = self._review_at_s = self._was_behind_s = 0.0
+        self._credit = self._review_at_s = self._was_behind_s = self._oldest_s = 0.0
 
     def note(self, behind_s: float, now_s: float) -> None:
         """`behind_s` is how long the oldest sample that has no answer has waited."""
         if now_s < self._review_at_s:
             return
+        oldest_s = now_s - behind_s
         if behind_s <= BEHIND_S:
             self.share = min(self.share * RECOVERY, 1.0)
+        elif abs(oldest_s - self._oldest_s) < SAME_SAMPLE_S:
+            behind_s = 0.0  # no answer came: a stall says nothing of the rate that the co-agent can take
         elif behind_s >= self._was_behind_s > BEHIND_S:  # and not catching up
             self.share = max(self.share * (CUT if behind_s < FAR_BEHIND_S else DEEP_CUT), self._least_share)
-        self._review_at_s, self._was_behind_s = now_s + REVIEW_S, behind_s
+        self._review_at_s, self._was_behind_s, self._oldest_s = now_s + REVIEW_S, behind_s, oldest_s
 
     def thin(self, samples: Sequence[Sample]) -> list[Sample]:
         kept = []

@@ -33,8 +33,9 @@ def test_an_overloaded_co_agent_gets_most_of_what_it_can_take_evenly_and_in_time
     assert np.diff(sent).max() < 1.1 / LEAST_HZ
 
 
-def test_one_short_stall_costs_no_sample():
-    assert len(serve(2000, lambda now_s: 0 if 1 < now_s < 1.12 else 8000, 3)[0]) == 6000
+@pytest.mark.parametrize("until_s", [1.12, 1.5, 1.58, 3])
+def test_one_stall_costs_no_sample(until_s):
+    assert len(serve(2000, lambda now_s: 0 if 1 < now_s < until_s else 8000, 5)[0]) == 10_000
 
 
 def test_every_sample_is_sent_again_once_there_is_time():
