@@ -52,6 +52,7 @@ class Source(ABC):
     """A device or stream. Once it is open, a fault gives missing data and a `problem`, and it recovers by itself."""
 
     can_move = False
+    needs_replies = False  # its sender hangs once we close
     signals: tuple[str, ...]
     rate_hz: float  # the nominal rate; samples carry their real times
     description: str

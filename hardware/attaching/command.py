@@ -93,7 +93,7 @@ def _feed(source: Source, settings: Settings, address: Address, args: argparse.N
         flags = [f"--partner={partner}"] + [f"--address={bound}"] * (bound != DEFAULT_ADDRESS)
         flags += [f"--keys={args.keys}"] * (args.keys is not None)
         _advise(flags, bool(settings.cues or settings.rankings) and not args.output, say)
-        closed = stack.enter_context(presenting(flags, args.output))
+        closed = stack.enter_context(presenting(flags, args.output, say if source.needs_replies else None))
         feed = Feed(source, client, say)
         with suppress(KeyboardInterrupt):
             while feed.meter.seconds < (args.seconds or math.inf) and not closed():

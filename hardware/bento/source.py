@@ -91,6 +91,7 @@ class BentoSource(Source):
         self.description = f"brachIOplexus, {name} build, on {self._receiver.where}"
         if self._reply_port:
             self.rankings = {RANKING: Ranking({joint: f"{joint}_moving > 0" for joint in NAMES})}
+            self.needs_replies = True
             self.caution = "This build hangs without our replies. Turn its UDP link off before you stop this."
 
     def read(self, timeout_s: float = 0.0) -> list[Sample]:
