@@ -35,7 +35,8 @@ def score_card(surface: pygame.Surface, points: int, share_played: float) -> Non
     drawing.card(surface, pygame.Rect(790, 12, 156, 72), theme.PANEL, theme.LINE)
     drawing.text(surface, "Points", (806, 40), 16, theme.MUTED, "midleft")
     drawing.text(surface, str(points), (930, 39), 28, theme.TEXT, "midright", bold=True)
-    drawing.bar(surface, pygame.Rect(806, 64, 124, 6), int(10 * share_played) / 10, theme.MUTED)
+    drawing.text(surface, "Time", (806, 67), 16, theme.MUTED, "midleft")
+    drawing.bar(surface, pygame.Rect(854, 64, 76, 6), int(10 * share_played) / 10, theme.MUTED)
 
 
 def tally_and_clock(surface: pygame.Surface, tally: str, left_s: float) -> None:
