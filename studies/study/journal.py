@@ -8,7 +8,7 @@ import os
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -76,16 +76,6 @@ class Journal:
         self._file.close()
         if self._failure and kind is None:
             raise CoAgentError(f"Could not sync {self.path}: {self._failure.strerror}. Check the disk.")
-
-
-class Contents(NamedTuple):
-    records: list[Record]
-    damaged_lines: list[int]  # unreadable lines that no crash explains, counted from 1
-
-
-def read_journal(path: Path) -> Contents:
-    damaged: list[int] = []
-    return Contents([record for record, _ in scan(path, decode_record, damaged)], damaged)
 
 
 def scan(path: Path, decode: Callable[[bytes], Item], damaged: list[int]) -> Iterator[tuple[Item, bytes]]:

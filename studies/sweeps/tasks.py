@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from coagent.errors import CoAgentError
-from studies.blocks.aids import Aid, Learner, Oracle, Reactive
+from studies.blocks.aids import RULES, Learner
 from studies.blocks.loop import run_block
 from studies.blocks.players import SimulatedPlayer
 from studies.blocks.scoring import SPEED_MEASURES
@@ -16,7 +16,6 @@ from studies.experiments.experiment import Experiment, Length
 from studies.tasks.task import Task, load_task
 from studies.tasks.traits import Traits
 
-RULES = {"none": Aid, "reactive": Reactive, "oracle": Oracle}
 AIDS = (*RULES, "recipe", "co-agent")
 SEEDS = {"quick": 3, "default": 20, "full": 100}
 

@@ -17,10 +17,10 @@ from studies.analysis import bids
 from studies.analysis.tables import read_tables
 from studies.study.archive import Archive
 from studies.study.history import read_history
-from studies.study.journal import read_journal
 from studies.study.simulation import simulate
 from tests.rigs import running, wait_for
 from tests.studies.study.bell import RATE_HZ, command, contents, stand_in, write_design
+from tests.studies.study.journals import read_journal
 
 KILLS = int(os.environ.get("COAGENT_KILLS", 3))
 LIGHT = {"modality": "light"}

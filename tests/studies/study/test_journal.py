@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 from coagent.errors import CoAgentError
-from studies.study.journal import Journal, read_journal
+from studies.study.journal import Journal
+from tests.studies.study.journals import read_journal
 
 
 def write(path, *numbers):

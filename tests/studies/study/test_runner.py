@@ -3,11 +3,11 @@ import pytest
 from coagent import CoAgent
 from coagent.errors import CoAgentError
 from studies.study.history import read_history
-from studies.study.journal import read_journal
 from studies.study.plan import read_plan
 from studies.study.simulation import simulate
 from studies.study.stage import SimulatedStage, Stopped
 from tests.studies.study.bell import RATE_HZ, Crashing, stand_in, write_design
+from tests.studies.study.journals import read_journal
 
 STEPS = 8 * RATE_HZ
 LEARNING = [{"name": "learning", "aid": "co-agent"}]

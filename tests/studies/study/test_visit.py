@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 
 from coagent.cli import main
-from studies.study.journal import read_journal
 from tests.rigs import null_sink, running, virtual_screen, wait_for
 from tests.studies.analysis.validator import bids_errors
+from tests.studies.study.journals import read_journal
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(1800)]
 
