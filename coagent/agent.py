@@ -11,10 +11,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from coagent.errors import CoAgentError
 from coagent.files import read_toml
+from coagent.kernels.agent.stepping import Told
 from coagent.learning.explanation import Explanation, explain
 from coagent.learning.learner import Learner
 from coagent.learning.plan import Plan
-from coagent.learning.precompile import more_compilers
+from coagent.learning.precompile import second_compiler
 from coagent.learning.senses import Senses
 from coagent.learning.specialists import Specialists
 from coagent.outputs import Output
@@ -87,7 +88,7 @@ class CoAgent:
         self._actions = min(
             MAX_ACTIONS if follows_action else 2**31, settings.advice.actions if settings.advice else 2**31
         )
-        with more_compilers(plan):
+        with second_compiler(plan):
             self.run(np.empty((0, len(settings.signals))))  # loads the kernels ahead of the first step
 
     def __repr__(self) -> str:
@@ -142,7 +143,7 @@ class CoAgent:
         extras = time_s, restart, action, action_probability, reward, responded
         sample = one_sample(values, self.settings.signals, self._actions, *extras)
         self._pace.check(sample.time_s)
-        return self._advance(sample, bool(learn))[0]
+        return self._advance(sample, bool(learn), self._learner.one_row)[0]
 
     def run(
         self,
@@ -164,12 +165,15 @@ class CoAgent:
         self._pace.check(samples.time_s)
         learning = np.full(len(samples.rows), learn, bool)
         starts = sorted({*range(0, len(learning) or 1, CHUNK_ROWS), *(np.flatnonzero(np.diff(learning)) + 1)})
-        spans = pairwise([*starts, len(learning)])
-        return Outputs.joined([self._advance(samples.part(a, b), bool(learning[a:b].any())) for a, b in spans])
+        parts = [
+            self._advance(samples.part(a, b), bool(learning[a:b].any()), self._learner.blank(b - a))
+            for a, b in pairwise([*starts, len(learning)])
+        ]
+        return Outputs.joined(parts)
 
-    def _advance(self, samples: Samples, learn: bool) -> Outputs:
+    def _advance(self, samples: Samples, learn: bool, told: Told) -> Outputs:
         sensed = self._senses.run(samples.rows, samples.time_s, samples.restart, learn)
-        reports, answers, progress = told = self._learner.blank(len(samples.rows))
+        reports, answers, progress = told
         rankings, advice = self._specialists.run(samples, sensed, learn, reports)
         self._learner.run(sensed, samples.partner, learn, told)
         leads_s: dict[str, NDArray[np.float64]] = {}

@@ -61,8 +61,8 @@ class Outputs:
                 self._settings.cues, self._reports[row].tolist(), strict=True
             )
         }
-        names = self._settings.predictions
-        predictions, errors, surprise = [dict(zip(names, values)) for values in self._answers[row].tolist()]  # noqa: B905
+        names, (said, erred, surprised) = self._settings.predictions, self._answers[row].tolist()
+        predictions, errors, surprise = dict(zip(names, said)), dict(zip(names, erred)), dict(zip(names, surprised))  # noqa: B905
         for name, leads_s in self.leads_s.items():
             cues[name] = replace(cues[name], lead_s=leads_s.item(row))
         rankings = {name: ranker.output(self.rankings[name][row]) for name, ranker in self._rankers.items()}

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numba import typeof
 from numpy.typing import NDArray
 
 from coagent.conditions.parser import parse
@@ -18,6 +19,20 @@ from coagent.learning.plan import Plan
 from coagent.settings.agent import Settings
 
 
+class _Direct:
+    """Calls a kernel whose argument types never change, without working them out again on each call."""
+
+    def __init__(self, kernel: Any) -> None:
+        self._kernel, self._entry = kernel, None if hasattr(kernel, "compile") else kernel
+
+    def __call__(self, *arguments: Any) -> None:
+        self._entry = self._entry or self._kernel.compile(tuple(map(typeof, arguments)))
+        self._entry(*arguments)
+
+
+_run_steps = _Direct(run_steps)
+
+
 def _signals_read(settings: Settings) -> Bools:
     reads = np.zeros((len(settings.cues), len(settings.signals)), bool)
     for row, cue in zip(reads, settings.cues.values(), strict=True):
@@ -31,6 +46,7 @@ class Learner:
         bench, asked = np.zeros((BENCH_ROWS, self.cues.worth.shape[1]), np.float32), np.array(plan.asked, np.int64)
         said, reads = np.zeros((4, len(plan.demons))), _signals_read(plan.settings)
         self.desk = Desk(np.zeros(1, WORKSHOP), bench, said, asked.reshape(-1, 2), reads)
+        self.one_row = self.blank(1)  # for `step`, which reads it at once
 
     def blank(self, rows: int) -> Told:
         plan = self.plan
@@ -38,7 +54,7 @@ class Learner:
 
     def run(self, sensed: Sensed, partner: F64, learn: bool, out: Told) -> None:
         if self.plan.demons:
-            run_steps(self.knowledge, self.cues, self.desk, sensed, partner, learn, out)
+            _run_steps(self.knowledge, self.cues, self.desk, sensed, partner, learn, out)
 
     def inherit(self, old: "Learner") -> None:
         inherit_knowledge(self.knowledge, self.plan, old.knowledge, old.plan)

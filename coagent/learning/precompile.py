@@ -1,9 +1,9 @@
-"""Shortens the first start on a machine: other processes compile the kernels that are reached last."""
+"""Shortens the first start on a machine: a second process compiles the kernels that are reached last."""
 
 import subprocess
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from numba import typeof
@@ -16,24 +16,29 @@ from coagent.learning.plan import Plan
 from coagent.settings.agent import Settings
 from coagent.settings.questions import Cue
 
+PATIENCE_S = 15  # for the planner's kernels, which are by then nearly done
+
 
 @contextmanager
-def more_compilers(plan: Plan) -> Iterator[None]:
+def second_compiler(plan: Plan) -> Iterator[None]:
     """Surrounds an agent's first run, and then loads the planner's kernels if they are wanted.
 
-    The processes meet only in numba's cache, so if another fails or is late, this one does the work.
+    The processes meet only in numba's cache, so if the second fails or is late, this one does the work.
     """
     planner, wanted = plan.settings.advice is not None, bool(plan.demons) and awaits_compiling(run_steps)
-    with ExitStack() as stack:
-        for job in (["renewal"] + ["planner"] * planner) * wanted:
-            command = [sys.executable, "-P", "-m", __name__, job]
-            process = stack.enter_context(
-                subprocess.Popen(command, stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-            )
-            stack.callback(process.kill)
+    if wanted:
+        command = [sys.executable, "-P", "-m", __name__, *["planner"] * planner]
+        with subprocess.Popen(command, stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+            try:
+                yield
+                with suppress(subprocess.TimeoutExpired):
+                    process.wait(PATIENCE_S * planner)
+            finally:
+                process.kill()
+    else:
         yield
-        if planner:
-            load_planner()
+    if planner:
+        load_planner()
 
 
 def load_planner() -> None:
@@ -54,4 +59,6 @@ def compile_renewal() -> None:
 
 
 if __name__ == "__main__":
-    {"renewal": compile_renewal, "planner": load_planner}[sys.argv[1]]()
+    compile_renewal()
+    if "planner" in sys.argv:
+        load_planner()
