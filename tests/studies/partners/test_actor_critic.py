@@ -28,11 +28,15 @@ def test_only_constructed_features_solve_exclusive_or_and_they_are_renewed_for_a
 
 
 @pytest.mark.parametrize(
-    ("name", "steps"),
-    [("river-swim", 10_000), ("access-control", 20_000), pytest.param("garnet", 80_000, marks=pytest.mark.slow)],
+    ("name", "steps", "seeds"),
+    [
+        ("river-swim", 10_000, 1),
+        ("access-control", 20_000, 1),
+        pytest.param("garnet", 80_000, 4, marks=pytest.mark.slow),
+    ],
 )
-def test_a_sequential_player_nears_the_exact_optimal_rate(name, steps):
-    assert trial(0, steps, name)["share"] > 0.93
+def test_a_sequential_player_nears_the_exact_optimal_rate(name, steps, seeds):
+    assert np.mean([trial(seed, steps, name)["share"] for seed in range(seeds)]) > 0.93
 
 
 def test_bad_input_is_refused_and_changes_nothing():
