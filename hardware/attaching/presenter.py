@@ -3,12 +3,12 @@
 import multiprocessing
 import os
 import sys
-import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from coagent.cli import main
 from coagent.errors import CoAgentError
+from coagent.processes import follow_parent
 
 STOP_S = 5.0
 CLOSED = (0, 130)  # by Esc, or by Ctrl-C
@@ -63,13 +63,6 @@ def _start(words: list[str]) -> multiprocessing.process.BaseProcess:
 
 
 def _present(words: list[str]) -> None:
-    threading.Thread(target=_follow_parent, daemon=True).start()
+    follow_parent()  # so that a vibration port is free for the next run
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # standard output may be the parent's JSON
     sys.exit(main(words))
-
-
-def _follow_parent() -> None:
-    """End even after the parent's kill -9, so that a vibration port is free for the next run."""
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)

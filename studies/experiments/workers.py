@@ -5,14 +5,14 @@ if it died in the middle of writing a result.
 """
 
 import multiprocessing
-import os
 import signal
-import threading
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Any
+
+from coagent.processes import follow_parent
 
 PARTING_S = 10
 
@@ -54,7 +54,7 @@ class Worker:
 
 def _serve(work: Callable[[Any], Any], pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent
-    threading.Thread(target=_follow_parent, daemon=True).start()
+    follow_parent()
     with suppress(EOFError, ConnectionError):
         while True:
             pipe.send(_answer(work, pipe.recv()))
@@ -66,9 +66,3 @@ def _answer(work: Callable[[Any], Any], job: object) -> tuple[Any, Exception | N
     except Exception as error:
         error.add_note(f"In a worker:\n{traceback.format_exc()}")
         return None, error
-
-
-def _follow_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
